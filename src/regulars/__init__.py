@@ -1,0 +1,1 @@
+"""Memory and state for customer-service agents."""

@@ -1,0 +1,14 @@
+"""The `regulars` command. Each module adds its commands, and imports what is heavy only when run."""
+
+import typer
+
+app = typer.Typer(
+    help="Memory and state for customer-service agents.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # its tracebacks can show local variables, and so customers' words
+)
+
+
+def main() -> None:
+    app()

@@ -1,0 +1,155 @@
+"""A conversation as it arrives, and who it is with."""
+
+from datetime import UTC, datetime
+from typing import Literal, Self
+
+import msgspec
+from msgspec import Struct
+
+from regulars.errors import InputError, TooLargeError
+
+Role = Literal["customer", "agent"]
+Value = bool | int | float | str
+
+VOICE = "voice"
+MAX_MESSAGES = 5_000
+MAX_BYTES = 1_000_000
+MAX_ID_LENGTH = 1_000
+
+
+class Identity(Struct, frozen=True, rename="camel", omit_defaults=True):
+    """Who the application says the customer is. Nothing that a customer says ever sets this."""
+
+    channel: str | None = None
+    user: str | None = None
+    authenticated: bool = False
+    contact_id: str | None = None
+    verified: bool | None = None
+
+    def __post_init__(self) -> None:
+        _check_ids(channel=self.channel, user=self.user, contactId=self.contact_id)
+
+    @classmethod
+    def voice(
+        cls,
+        number: str | None,
+        *,
+        authenticated: bool = False,
+        contact_id: str | None = None,
+        verified: bool | None = None,
+    ) -> Self:
+        """A call, by the number at the customer's end. `verified=False` marks a failed STIR/SHAKEN check."""
+        return cls(VOICE, number, authenticated, contact_id, verified)
+
+    @classmethod
+    def chat(
+        cls,
+        user: str | None,
+        *,
+        authenticated: bool = False,
+        contact_id: str | None = None,
+        channel: str = "chat",
+    ) -> Self:
+        """A user of any other channel, who is recognised only when `authenticated`."""
+        return cls(channel, user, authenticated, contact_id)
+
+    @classmethod
+    def contact(cls, contact_id: str) -> Self:
+        """A customer by the business's own id for them, on all their linked channels."""
+        return cls(authenticated=True, contact_id=contact_id)
+
+
+class Message(Struct, frozen=True, rename="camel", omit_defaults=True):
+    """One turn of talk. `speaker` tells customers apart where there may be several."""
+
+    role: Role
+    text: str
+    at: datetime | None = None
+    speaker: str | None = None
+
+
+class Conversation(Struct, frozen=True, rename="camel", omit_defaults=True):
+    """A finished conversation. `customer_name` and `parameters` are what the application already knows."""
+
+    messages: list[Message]
+    id: str | None = None
+    channel: str | None = None
+    user: str | None = None
+    authenticated: bool = False
+    contact_id: str | None = None
+    verified: bool | None = None
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
+    customer_name: str | None = None
+    parameters: dict[str, Value | list[Value]] = {}
+    group: bool = False
+
+    def __post_init__(self) -> None:
+        _check_ids(id=self.id, channel=self.channel, user=self.user, contactId=self.contact_id)
+        check_size(len(self.messages), sum(size_of(message.text) for message in self.messages))
+        if (span := self.span) and span[0] > span[1]:
+            raise InputError("the conversation starts after it ends; check startedAt, endedAt and at")
+
+    @classmethod
+    def from_dict(cls, record: object) -> Self:
+        """Read the camelCase JSON form, or raise `InputError` naming the field at fault."""
+        try:
+            return msgspec.convert(record, cls)
+        except msgspec.ValidationError as error:
+            raise InputError(str(error)) from None
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(self.channel, self.user, self.authenticated, self.contact_id, self.verified)
+
+    @property
+    def span(self) -> tuple[float, float] | None:
+        """When it started and ended, in epoch seconds, or None if it is undated."""
+        times = [_seconds(message.at) for message in self.messages if message.at]
+        started = _seconds(self.started_at) if self.started_at else min(times, default=None)
+        ended = _seconds(self.ended_at) if self.ended_at else max(times, default=None)
+        known = [time for time in (started, ended) if time is not None]
+        return (known[0], known[-1]) if known else None
+
+    @property
+    def has_several_customers(self) -> bool:
+        return self.group or len({m.speaker for m in self.messages if m.role == "customer" and m.speaker}) > 1
+
+    @property
+    def effective_id(self) -> str:
+        """Its `id`, or else one that its content gives."""
+        if self.id:
+            return self.id
+        import hashlib
+
+        content = msgspec.json.encode([self.span, [(m.role, m.text) for m in self.messages]])
+        return hashlib.blake2b(content, digest_size=8).hexdigest()
+
+
+def size_of(text: str) -> int:
+    try:
+        return len(text.encode())
+    except UnicodeEncodeError:
+        raise InputError("the text is not valid Unicode: it holds half of a surrogate pair") from None
+
+
+def check_size(messages: int, text_bytes: int) -> None:
+    if messages > MAX_MESSAGES:
+        raise TooLargeError(f"a conversation has at most {MAX_MESSAGES:,} messages")
+    if text_bytes > MAX_BYTES:
+        raise TooLargeError(f"a conversation has at most {MAX_BYTES:,} bytes of text")
+
+
+def _check_ids(**ids: str | None) -> None:
+    for field, value in ids.items():
+        if value is None:
+            continue
+        if not isinstance(value, str):
+            raise InputError(f"{field} must be a string, not {type(value).__name__}")
+        if size_of(value) > MAX_ID_LENGTH:
+            raise TooLargeError(f"{field} is at most {MAX_ID_LENGTH:,} bytes long")
+
+
+def _seconds(time: datetime) -> float:
+    """A time with no offset is UTC, so that memory does not depend on a machine's zone."""
+    return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()

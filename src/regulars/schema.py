@@ -1,0 +1,96 @@
+"""An agent's definition: what it remembers, and the instructions that use it."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from regulars.conversation import Value
+
+NAME = "customerName"
+OPEN_INTENTS = "pastOpenIntentList"
+SUMMARY = "pastConversationSummary"
+BUILT_INS = (NAME, OPEN_INTENTS, SUMMARY)
+
+
+def fold(name: str) -> str:
+    """The form in which names of variables are compared: without case or spaces."""
+    return "".join(name.split()).casefold()
+
+
+def type_of(value: object) -> str | None:
+    """The parameter type that a value belongs to. `True` is no number here, though it is in Python."""
+    return {bool: "boolean", int: "number", float: "number", str: "string"}.get(type(value))
+
+
+class Parameter(Struct, frozen=True):
+    """A typed business fact. Nothing but one of `values` is ever stored."""
+
+    name: str
+    type: Literal["string", "number", "boolean"]
+    description: str
+    values: tuple[Value, ...]
+    mode: Literal["replace", "append"]
+
+    @property
+    def variable(self) -> str:
+        return "".join(self.name.split())
+
+    def match(self, value: object) -> Value | None:
+        """The schema's own spelling of `value`, or None if it is not one of the values."""
+        if type_of(value) != self.type:
+            return None
+        if isinstance(value, str):
+            wanted = value.strip().casefold()
+            return next((own for own in self.values if str(own).casefold() == wanted), None)
+        return next((own for own in self.values if own == value), None)
+
+
+class Child(Struct, frozen=True, omit_defaults=True):
+    """A sub-agent. It has instructions of its own and shares the root's memory."""
+
+    name: str
+    instructions: str = ""
+    children: tuple["Child", ...] = ()
+
+
+class LLM(Struct, frozen=True, omit_defaults=True):
+    """An OpenAI-compatible endpoint that extracts in place of the local model."""
+
+    model: str
+    base_url: str | None = None
+    api_key_env: str = "OPENAI_API_KEY"
+    api_version: str | None = None
+    timeout_seconds: float = 60
+    max_input_characters: int = 48_000
+
+
+class Agent(Struct, frozen=True, omit_defaults=True):
+    """The contents of agent.toml."""
+
+    name: str
+    instructions: str = ""
+    parameters: tuple[Parameter, ...] = ()
+    children: tuple[Child, ...] = ()
+    region: str | None = None
+    own_numbers: tuple[str, ...] = ()
+    voice_requires_authentication: bool = False
+    retention_days: float = 30
+    idle_minutes: float = 30
+    voice_idle_minutes: float = 5
+    max_parameters: int = 5
+    max_values: int = 10
+    examples: str | None = None
+    model_dir: str | None = None
+    llm: LLM | None = None
+
+    def parameter(self, name: str) -> Parameter | None:
+        return next((p for p in self.parameters if fold(p.name) == fold(name)), None)
+
+    def descendants(self) -> Iterator[Child]:
+        """Every child at every depth, parents first."""
+        stack = list(reversed(self.children))
+        while stack:
+            child = stack.pop()
+            yield child
+            stack.extend(reversed(child.children))

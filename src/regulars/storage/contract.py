@@ -1,0 +1,153 @@
+"""The contract that every back end keeps: versioned JSON documents, expiry, paging and leases."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Sequence
+from typing import ClassVar, Self
+
+from msgspec import Struct
+
+from regulars.clock import Clock
+
+MAX_BODY_BYTES = 1_500_000
+MAX_KEY_BYTES = 2_000
+
+ABSENT = ""
+"""The version of a document that does not exist, or has expired."""
+
+
+class Document(Struct, frozen=True):
+    """A stored JSON value. `version` is opaque, and no key ever has the same one twice."""
+
+    key: str
+    body: bytes
+    version: str
+    expires_at: float | None = None
+    due_at: float | None = None
+    related: tuple[str, ...] = ()
+
+
+class Put(Struct, frozen=True):
+    """Write a document if its version is still `expect`, or whatever it is if that is None.
+
+    From `expires_at` on it is absent, and `purge` deletes it. From `due_at` on, which may be negative,
+    `due` lists it. `related` names the documents that `read_related` fetches along with it.
+    """
+
+    key: str
+    body: bytes
+    expect: str | None = None
+    expires_at: float | None = None
+    due_at: float | None = None
+    related: tuple[str, ...] = ()
+
+
+class Delete(Struct, frozen=True):
+    """Delete a document if its version is still `expect`, or whatever it is if that is None."""
+
+    key: str
+    expect: str | None = None
+
+
+Change = Put | Delete
+
+
+class Lease(Struct):
+    """Exclusive use of some keys, with their documents as they were when it was granted."""
+
+    token: str
+    keys: tuple[str, ...]
+    documents: dict[str, Document]
+
+
+class Storage(ABC):
+    """A store of documents. Use it with `async with`; a failure is a `StorageError`."""
+
+    atomic: ClassVar[bool]
+    """Whether the changes of one commit land together."""
+
+    def __init__(self, *, clock: Clock = time.time) -> None:
+        self.clock = clock
+
+    async def __aenter__(self) -> Self:
+        await self.open()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    @abstractmethod
+    async def open(self) -> None:
+        """Connect, create what is missing, and refuse a store of a newer format."""
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+    @abstractmethod
+    async def read(self, keys: Sequence[str]) -> dict[str, Document]:
+        """The documents that exist among `keys`."""
+
+    @abstractmethod
+    async def commit(self, changes: Sequence[Change]) -> list[str]:
+        """Apply changes to distinct keys durably, and return each key's new version.
+
+        A version that is not as expected raises `ConflictError`. An `atomic` store then applies none of
+        the changes; any other applies them in order and stops there.
+        """
+
+    @abstractmethod
+    async def page(
+        self, prefix: str, *, cursor: str | None = None, limit: int = 100
+    ) -> tuple[Sequence[Document], str | None]:
+        """Up to `limit` documents whose keys start with `prefix`, and the next page's cursor, if any."""
+
+    @abstractmethod
+    async def due(self, prefix: str, *, limit: int = 100) -> Sequence[Document]:
+        """The documents under `prefix` that are due, earliest first. It costs what is due."""
+
+    @abstractmethod
+    async def purge(self) -> int:
+        """Delete expired documents and count them, and wipe what earlier deletions left in local files."""
+
+    @abstractmethod
+    async def acquire(self, keys: Sequence[str], seconds: float) -> Lease | None:
+        """Lease all of `keys` and read them, or lease none if one is taken. It never waits.
+
+        A lease binds only other leases, runs out by real time, and need not survive a power cut.
+        """
+
+    @abstractmethod
+    async def renew(self, lease: Lease, seconds: float) -> None:
+        """Extend a lease, or raise `ConflictError` if another has replaced it."""
+
+    @abstractmethod
+    async def release(self, lease: Lease, changes: Sequence[Change] = ()) -> None:
+        """Commit changes to leased keys and end the lease.
+
+        If another lease has replaced this one, or a version is not as expected, the changes raise
+        `ConflictError`. Whatever the holder still held is freed either way.
+        """
+
+    async def get(self, key: str) -> Document | None:
+        return (await self.read([key])).get(key)
+
+    async def read_related(self, keys: Sequence[str]) -> dict[str, Document]:
+        """Like `read`, with the documents that those name as `related`, and theirs in turn."""
+        documents: dict[str, Document] = {}
+        asked = set(keys)
+        while keys:
+            found = await self.read(keys)
+            documents |= found
+            keys = list({key for document in found.values() for key in document.related} - asked)
+            asked.update(keys)
+        return documents
+
+    async def scan(self, prefix: str) -> AsyncIterator[Document]:
+        """Every document under `prefix`, a page at a time."""
+        cursor = None
+        while True:
+            documents, cursor = await self.page(prefix, cursor=cursor)
+            for document in documents:
+                yield document
+            if cursor is None:
+                return
