@@ -11,6 +11,10 @@ from regulars.clock import Clock
 
 MAX_BODY_BYTES = 1_500_000
 MAX_KEY_BYTES = 2_000
+MAX_RELATED_BYTES = 50_000
+
+FORMAT = 1
+"""The layout that this release writes. Every store records it, and a newer one is refused."""
 
 ABSENT = ""
 """The version of a document that does not exist, or has expired."""
@@ -99,11 +103,17 @@ class Storage(ABC):
     async def page(
         self, prefix: str, *, cursor: str | None = None, limit: int = 100
     ) -> tuple[Sequence[Document], str | None]:
-        """Up to `limit` documents whose keys start with `prefix`, and the next page's cursor, if any."""
+        """Up to `limit` documents whose keys start with `prefix`, and the next page's cursor, if any.
+
+        The order is the store's own. A page may be short, or empty, and still have a cursor.
+        """
 
     @abstractmethod
     async def due(self, prefix: str, *, limit: int = 100) -> Sequence[Document]:
-        """The documents under `prefix` that are due, earliest first. It costs what is due."""
+        """The documents under `prefix` that are due, earliest first.
+
+        It costs what is due when `prefix` is three folders deep, as in `memory/shop/queue/`.
+        """
 
     @abstractmethod
     async def purge(self) -> int:
