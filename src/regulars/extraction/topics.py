@@ -1,0 +1,126 @@
+"""Whether two requests are the same one, from words alone and without a model.
+
+A topic reads `1|ACTIONS|THINGS|REFERENCES|FLAG`, such as `1|refund|blender||`. Topics are stored, so the
+leading version changes with their meaning. A false match loses an open intent and a missed one merely
+repeats it, so every doubt is a "no".
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from regulars.extraction import vocabulary
+
+_VERSION = "1"
+_FOLLOW_UP = "?"
+_STEM = 7
+_MAX_THINGS = 8
+_MAX_REFERENCES = 3
+_MAX_WORD = 24
+
+_LATIN_ACCENTS = re.compile("[\u0300-\u036f]")
+_WORD = re.compile(r"[\u0e01-\u0e4e]+|[^\W_\u0e01-\u0e4e]+")
+_THAI = re.compile("[\u0e01-\u0e4e]")
+_NOT_ABOUT = re.compile(r"\[redacted\]|(?<!\S)[^\s@]+@\S+|['’](?:s|t|d|m|ve|ll|re)\b")
+_JOINED_DIGITS = re.compile(r"(?<=\w)-(?=\d)|(?<=\d)-(?=\w)")
+
+
+class Topic(NamedTuple):
+    """What is to be done, to what, and under which reference numbers."""
+
+    actions: frozenset[str] = frozenset()
+    things: frozenset[str] = frozenset()
+    references: frozenset[str] = frozenset()
+    follows_up: bool = False
+
+    def __str__(self) -> str:
+        if not (self.actions or self.things or self.references):
+            return ""
+        things = sorted(self.things)
+        if len(things) > _MAX_THINGS:
+            # Dropping the rest would make requests that differ only there the same.
+            things[_MAX_THINGS - 1 :] = [_digest(" ".join(things[_MAX_THINGS - 1 :]))]
+        parts = sorted(self.actions), things, sorted(self.references)[:_MAX_REFERENCES]
+        return "|".join([_VERSION, *map(" ".join, parts), _FOLLOW_UP * self.follows_up])
+
+    def contradicts(self, other: "Topic") -> bool:
+        """Whether they name different actions, or different reference numbers."""
+        pairs = (self.actions, other.actions), (self.references, other.references)
+        return any(ours and theirs and ours.isdisjoint(theirs) for ours, theirs in pairs)
+
+
+def topic_of(text: str) -> str:
+    """The topic of a request such as "refund for the blender". It is empty when the text names nothing."""
+    return str(analyse(text))
+
+
+def same_request(topic_a: str, topic_b: str) -> bool:
+    """Whether two topics are the same request. It is symmetric, and an empty topic matches nothing."""
+    if topic_a == topic_b:
+        return bool(topic_a)
+    a, b = parse(topic_a), parse(topic_b)
+    if a.contradicts(b):
+        return False
+    if a.things and b.things:
+        # With no action to go by, only the very same things will do.
+        covered = _covers(a.things, b.things), _covers(b.things, a.things)
+        return any(covered) if a.actions & b.actions else all(covered) and a.actions == b.actions
+    if a.references & b.references:
+        return a.actions == b.actions or a.follows_up or b.follows_up
+    return bool(a.actions & b.actions) and (_is_vague_follow_up(a) or _is_vague_follow_up(b))
+
+
+def unambiguous(topic: str, open_topics: Iterable[str]) -> str:
+    """`topic`, or an empty one if it matches several open requests, as "my refund" does with two refunds."""
+    matches = {other for other in open_topics if same_request(topic, other)}
+    return topic if len(matches) < 2 else ""
+
+
+def analyse(text: str) -> Topic:
+    """Sort a text's words into actions, things and reference numbers, and drop the rest."""
+    text = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFD", text.casefold()))
+    text = _JOINED_DIGITS.sub("", _NOT_ABOUT.sub(" ", text))
+    follows_up = bool(vocabulary.FOLLOW_UP.search(text))
+    concepts = {match.lastgroup or "" for match in vocabulary.CONCEPTS.finditer(text)}
+    actions = concepts & vocabulary.ACTIONS
+    things, references = concepts - actions, set()
+    rest = vocabulary.THAI_FILLER.sub(" ", vocabulary.CONCEPTS.sub(" ", text))
+    for word in _WORD.findall(rest):
+        if sum(map(str.isdigit, word)) >= 3:
+            references.add(word[-_MAX_WORD:])
+        elif word not in vocabulary.FILLER and (len(word) > 1 or word.isdigit()):
+            things.add(word[:_MAX_WORD] if _THAI.match(word) else _stem(word))
+    if actions & vocabulary.SPECIFIC_ACTIONS:
+        actions -= vocabulary.GENERAL_ACTIONS
+    return Topic(frozenset(actions), frozenset(things), frozenset(references), follows_up)
+
+
+@lru_cache(maxsize=4096)
+def parse(topic: str) -> Topic:
+    """A stored topic's parts. One of another version has none, so it matches only itself."""
+    version, *parts = topic.split("|")
+    if version != _VERSION or len(parts) != 4:
+        return Topic()
+    actions, things, references = (frozenset(part.split()) for part in parts[:3])
+    return Topic(actions, things, references, parts[3] == _FOLLOW_UP)
+
+
+def _covers(many: frozenset[str], few: frozenset[str]) -> bool:
+    # Thai has no spaces, so one of its words may lie inside a longer run.
+    return all(_THAI.match(thing) and any(thing in other for other in many) for thing in few - many)
+
+
+def _is_vague_follow_up(topic: Topic) -> bool:
+    return topic.follows_up and not topic.things and not topic.references
+
+
+def _stem(word: str) -> str:
+    return (word.removesuffix("s").removesuffix("e") if len(word) > 3 else word)[:_STEM]
+
+
+def _digest(text: str) -> str:
+    from zlib import crc32
+
+    return f"{crc32(text.encode()):x}"

@@ -1,0 +1,103 @@
+"""The words that topics treat specially, in English, French, Spanish and Thai, without Latin accents.
+
+A word that is missing here still counts, as a thing of its own, so a gap costs a match and never makes one.
+"""
+
+import re
+
+# name: (whole words in the Latin script, Thai substrings)
+_ACTIONS = {
+    "refund": (
+        r"refund\w*|money back|reimburs\w*|rembours\w*|reembols\w*|devol\w+ (?:del?|el|mi) dinero"
+        r"|devuelvan? (?:el|mi) dinero",
+        "คืนเงิน|เงินคืน",
+    ),
+    "return": (r"return(?:s|ed|ing)?|retour(?:ner)?|renvoyer|devolver|devolucion", "คืนสินค้า|คืนของ|ส่งคืน"),
+    "replace": (
+        r"replac\w+|exchang\w+|swap\w*|remplac\w+|echang\w+|reemplaz\w+|sustitu\w+",
+        "เปลี่ยนสินค้า|ทดแทน|เคลม",
+    ),
+    "cancel": (r"cancel\w*|terminat\w+|annul\w+|resili\w+|anul\w+|de baja", "ยกเลิก"),
+    "reset": (r"reset\w*|reinitialis\w+|restablec\w+", "รีเซ็ต"),
+    "repair": (r"repair\w*|fix(?:ed|ing)?|repar\w+|arregl\w+", "ซ่อม"),
+    "transfer": (r"transfer\w*|virement|transfiera", "โอน"),
+    "upgrade": (r"upgrad\w+", "อัปเกรด|อัพเกรด"),
+    "change": (
+        r"chang\w+|(?<!any )(?<!an )updat(?:e|ed|ing)|modif\w+|reschedul\w+|m\w+ a jour|cambi\w+|actualiz\w+",
+        "เปลี่ยน|แก้ไข|เลื่อน",
+    ),
+    "book": (r"(?:re)?book(?:ed|ing)?|reserv\w+|schedul(?:e|ed|ing)", "จอง"),
+    "deliver": (
+        r"track\w*|deliver(?:y|ed)?|shipped|shipment|parcel|package|livraison|livree?|colis|entreg\w+|paquete",
+        "พัสดุ|จัดส่ง",
+    ),
+}
+_THINGS = {
+    "address": (r"address(?:es)?|adresse|direccion|domicilio", "ที่อยู่"),
+    "password": (r"passwords?|mot de passe|contrasena", "รหัสผ่าน"),
+    "subscription": (r"subscriptions?|membership|abonnement|suscripcion", "สมาชิก"),
+    "bill": (r"bills?|invoices?|factures?|facturas?", "ใบแจ้งหนี้|บิล"),
+    "card": (r"cards?|carte|tarjeta", "บัตร"),
+    "appointment": (r"appointments?|rendez-vous|cita", "นัดหมาย"),
+    "flight": (r"flights?|vuelo", "เที่ยวบิน"),
+}
+
+ACTIONS = frozenset(_ACTIONS)
+# "Cancel my booking" asks for no booking, and "refund the parcel" for no delivery.
+GENERAL_ACTIONS = frozenset({"book", "deliver", "transfer"})
+SPECIFIC_ACTIONS = ACTIONS - GENERAL_ACTIONS
+
+
+def _either(latin: str, thai: str) -> str:
+    return rf"\b(?:{latin})\b|{thai}"
+
+
+CONCEPTS = re.compile(
+    "|".join(f"(?P<{name}>{_either(*words)})" for name, words in (_ACTIONS | _THINGS).items())
+)
+
+FOLLOW_UP = re.compile(
+    _either(
+        r"news|any updates?|an update|status|still|yet|follow(?:ing)? up|chas(?:e|ing)|where(?: is)?|happened"
+        r"|nouvelles(?= d)|toujours|ou en est|ou est|novedad\w*|noticias?|todavia|aun|sigo|donde esta|estado",
+        "คืบหน้า|หรือยัง|ยังไม่ได้|ถึงไหน|ติดตาม|สถานะ",
+    )
+)
+
+FILLER = frozenset(
+    re.findall(
+        r"\w+",
+        """
+        a about actually after again ago all already also am an and another any anything anyway are aren as
+        ask asked asking at away back be because been before being both but by call called calling came can
+        cannot chase chasing check checking come could couldn day days did didn do does doesn don done for
+        follow following from full get getting give go going gone gonna good got great had happened happening
+        has hasn have haven having he hear heard hello help her here hey hi him his hoping how i id if in into
+        is isn issue issued it its just kindly know last let like look looking made make may me mind month more
+        much my need needed needs never new news no not now number of off oh ok okay on one only or order
+        ordered our out over paid please possible problem process processed promised put re ready really
+        received regarding request requested right said see sent she should since so some something soon sorry
+        status still such sure tell than thank thanks that the their them then there these they thing things
+        think this those through time to today told too trying two uh um up update updates us ve very wait
+        waiting wanna want wanted wants was wasn way we week weeks well went were what when where whether which
+        who why will wish with won wondering would yeah yes yesterday yet you your bought purchased purchase
+        broken damaged faulty defective cracked item product ticket case reference
+        ai aimerais appelle attends au aussi aux avec avez avoir besoin bien bonjour ca ce ces cet cette chez
+        commande dans de demande demander des dois donc du elle en encore est et etait ete etre euh faire fait
+        faut il je la le les leur ma mais merci mes moi mon ne non nos notre nous nouveau nouvelle nouvelles
+        numero obtenir ou oui par pas peut peux plait plus possible pour pourriez pouvez propos qu quand que qui
+        recu sa savoir se ses si son souhaite suis sujet sur toujours un une veux viens vos votre voudrais vous
+        casse cassee abime abimee defectueux defectueuse dossier
+        al algo alguna alguno aun buenas buenos como con cual cuando del dias donde el ella era es esa ese
+        esperando esta estado estan este esto estoy favor fue gracias gustaria ha hacer han hay he hola las
+        llamo lo los mi mis muy necesito noticia noticias novedad novedades nueva nuevo para pedi pedido pedir
+        pero podria por puede pueden puedo queria quiero quisiera recibido saber sido sigo sobre solicitar
+        solicitud su sus tambien tardes tengo todavia tu una uno ver ya yo roto rota defectuoso defectuosa
+        """,
+    )
+)
+
+THAI_FILLER = re.compile(
+    "สวัสดี|ขอบคุณ|ครับ|ค่ะ|คะ|ดิฉัน|ฉัน|ผม|ต้องการ|อยากจะ|อยาก|รบกวน|สอบถาม|ติดตาม|ความคืบหน้า|คืบหน้า|สถานะ|หรือยัง"
+    "|หน่อย|เรื่อง|ของ|ขอ|ช่วย|ได้ไหม|ไหม|ยังไม่ได้|ได้รับ|ได้|แล้ว|ด้วย|ให้|ค่า|สำหรับ|ใหม่|ถึงไหน|คำสั่งซื้อ|หมายเลข|การ|ที่|จะ|นะ"
+)
