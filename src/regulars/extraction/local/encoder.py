@@ -1,0 +1,108 @@
+"""The multilingual encoder that every part of the local extractor reads through."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Self
+
+import ctranslate2
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+from sentencepiece import SentencePieceProcessor
+
+from regulars.errors import ExtractorUnavailableError
+from regulars.extraction.local.model_files import TOKENIZER, converted_model
+
+Floats = NDArray[np.float32]
+
+_START, _END, _UNKNOWN = 0, 2, 3
+_WINDOW = 126  # The model was trained on 128 tokens, those two included.
+_BATCH_TOKENS = 768
+
+
+class Encoded(Struct, frozen=True, eq=False):
+    """One text as the encoder reads it. A blank text has no tokens."""
+
+    vector: Floats
+    """The meaning of the whole text, of unit length."""
+    tokens: NDArray[np.float16]
+    """A row for each token in its context. Half precision halves the memory: widen it before summing."""
+    offsets: NDArray[np.int32]
+    """The first and past-the-last character of each token."""
+
+
+class Encoder:
+    """paraphrase-multilingual-MiniLM-L12-v2 in int8 on the CPU. Threads may share one."""
+
+    def __init__(self, folder: Path) -> None:
+        threads = os.environ.get("OMP_NUM_THREADS", "")
+        try:
+            self._tokenizer = SentencePieceProcessor(model_file=str(folder / TOKENIZER))
+            self._model = ctranslate2.Encoder(
+                str(folder), intra_threads=int(threads) if threads.isdecimal() else _cores()
+            )
+        except (OSError, RuntimeError, ValueError) as error:
+            raise ExtractorUnavailableError(
+                f"the local model in {folder} is damaged. Delete or replace that folder."
+            ) from error
+
+    @classmethod
+    def load(cls, model_dir: str | None = None) -> Self:
+        """From `model_dir` or REGULARS_MODEL_DIR, or else from the cache, which one download fills."""
+        return cls(converted_model(model_dir))
+
+    def encode(self, texts: Sequence[str]) -> list[Encoded]:
+        """Encode each distinct text once. A long one is read in windows, and none of it is dropped."""
+        pieces = {text: self._tokenizer.encode(text, return_type="offset_mapping") for text in set(texts)}
+        windows = {text: _windows(piece["ids"]) for text, piece in pieces.items()}
+        states: dict[tuple[int, ...], tuple[Floats, NDArray[np.float16]]] = {}
+        for batch in _batches({window for group in windows.values() for window in group}):
+            output = self._model.forward_batch([[_START, *window, _END] for window in batch])
+            for window, rows in zip(batch, np.asarray(output.last_hidden_state), strict=True):
+                rows = rows[: len(window) + 2]
+                states[window] = rows.sum(axis=0), rows[1:-1].astype(np.float16)
+        encoded = {}
+        for text, group in windows.items():
+            sums, tokens = zip(*(states[window] for window in group), strict=True)
+            total = np.sum(sums, axis=0)
+            encoded[text] = Encoded(
+                total / np.linalg.norm(total),
+                np.concatenate(tokens),
+                _without_spaces(text, pieces[text]["offsets"]),
+            )
+        return [encoded[text] for text in texts]
+
+
+def _without_spaces(text: str, offsets: list[tuple[int, int]]) -> NDArray[np.int32]:
+    """SentencePiece counts the space before a word as part of it."""
+    return np.array([(end - len(text[start:end].lstrip()), end) for start, end in offsets], np.int32).reshape(
+        -1, 2
+    )
+
+
+def _windows(pieces: list[int]) -> list[tuple[int, ...]]:
+    # The model's ids are SentencePiece's moved up by one, as in XLM-R.
+    ids = [piece + 1 if piece else _UNKNOWN for piece in pieces]
+    return [tuple(ids[start : start + _WINDOW]) for start in range(0, len(ids) or 1, _WINDOW)]
+
+
+def _batches(windows: set[tuple[int, ...]]) -> Iterator[list[tuple[int, ...]]]:
+    """Windows of nearly one length together, since padding costs as much as text."""
+    batch: list[tuple[int, ...]] = []
+    for window in sorted(windows, key=lambda ids: (len(ids), ids)):
+        if batch and ((len(batch) + 1) * (len(window) + 2) > _BATCH_TOKENS or _pads_much(batch, window)):
+            yield batch
+            batch = []
+        batch.append(window)
+    if batch:
+        yield batch
+
+
+def _pads_much(batch: list[tuple[int, ...]], window: tuple[int, ...]) -> bool:
+    """Whether lengthening the batch to `window` wastes more than another call to the model would."""
+    return (len(window) - len(batch[-1])) * len(batch) > 12
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,72 @@
+"""The local extractor: reads conversations in batches, on a thread, through one shared encoder."""
+
+import asyncio
+import threading
+from collections.abc import Iterator, Sequence
+
+from regulars.errors import ExtractionError, ExtractorUnavailableError
+from regulars.extraction.contract import Extraction, Task
+from regulars.extraction.local.encoder import Encoder
+from regulars.extraction.local.reading import Encodings, Reading
+from regulars.schema import Agent
+
+_BATCH_CHARACTERS = 100_000  # Bounds the token vectors that are held at once.
+
+
+class LocalExtractor:
+    """Extracts on this machine's CPU. The model loads at the first use."""
+
+    def __init__(self, agent: Agent) -> None:
+        self._agent = agent
+        self._encoder: Encoder | None = None
+        self._loading = threading.Lock()
+
+    async def extract(self, tasks: Sequence[Task]) -> list[Extraction | ExtractionError]:
+        results: list[Extraction | ExtractionError] = []
+        for batch in _batches(tasks):
+            results += await asyncio.to_thread(self._read_apart, batch)
+        return results
+
+    async def warm(self) -> None:
+        await asyncio.to_thread(self._load)
+
+    async def advice(self) -> list[str]:
+        """Sentences that tell a maker which parameters need examples or an LLM."""
+        return []
+
+    async def close(self) -> None:
+        self._encoder = None
+
+    def _load(self) -> Encoder:
+        with self._loading:
+            self._encoder = self._encoder or Encoder.load(self._agent.model_dir)
+            return self._encoder
+
+    def _read_apart(self, tasks: Sequence[Task]) -> list[Extraction | ExtractionError]:
+        """Read the tasks together, and if that fails then singly, so that only a bad one fails."""
+        encodings = Encodings(self._load())
+        try:
+            return [*self._read([Reading(task) for task in tasks], encodings)]
+        except ExtractorUnavailableError:
+            raise
+        except Exception as error:
+            if len(tasks) > 1:
+                return [result for task in tasks for result in self._read_apart([task])]
+            # Only the type, as a message might hold the customer's words.
+            return [ExtractionError(f"the local extractor failed with {type(error).__name__}")]
+
+    def _read(self, readings: Sequence[Reading], encodings: Encodings) -> list[Extraction]:
+        return [Extraction() for _ in readings]
+
+
+def _batches(tasks: Sequence[Task]) -> Iterator[list[Task]]:
+    batch: list[Task] = []
+    size = 0
+    for task in tasks:
+        batch.append(task)
+        size += sum(len(message.text) for message in task.messages)
+        if size >= _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
