@@ -2,12 +2,16 @@
 
 import typer
 
+from regulars.cli import evaluate, extract
+
 app = typer.Typer(
     help="Memory and state for customer-service agents.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,  # its tracebacks can show local variables, and so customers' words
 )
+app.command()(extract.extract)
+app.command("eval")(evaluate.evaluate)
 
 
 def main() -> None:

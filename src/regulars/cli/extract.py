@@ -1,0 +1,103 @@
+"""`extract`: what would be remembered, and the words that show it."""
+
+import itertools
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+import typer
+
+from regulars.cli.common import DEFAULT_CONFIG, ConfigOption, JsonOption, command, print_json, warn
+from regulars.cli.reading import Transcripts, progress, reads_transcripts
+from regulars.errors import RegularsError
+
+if TYPE_CHECKING:
+    from regulars.extraction.contract import Extraction
+    from regulars.schema import Agent
+    from regulars.transcripts import Entry
+
+BATCH = 64
+
+
+@command
+@reads_transcripts
+async def extract(
+    transcripts: Transcripts, config: ConfigOption = DEFAULT_CONFIG, json: JsonOption = False
+) -> None:
+    """Show what would be remembered from conversations, and store nothing."""
+    from regulars.config import load_agent
+
+    failed = await extract_each(load_agent(config), transcripts, _print_record if json else _print_evidence)
+    if failed or transcripts.bad:
+        raise typer.Exit(1)
+
+
+async def extract_each(
+    agent: "Agent", entries: Iterable["Entry"], use: Callable[["Entry", "Extraction"], None]
+) -> int:
+    """Hand over each extraction as its batch finishes. Report those that fail, and count them."""
+    from regulars.extraction import pipeline
+
+    failed, remaining = 0, iter(entries)
+    extractor = pipeline.open_extractor(agent)
+    try:
+        with progress("Extracting") as advance:
+            while batch := list(itertools.islice(remaining, BATCH)):
+                results = await pipeline.preview(extractor, agent, [entry.conversation for entry in batch])
+                for entry, result in zip(batch, results, strict=True):
+                    if isinstance(result, RegularsError):
+                        warn(f"{entry.place}: {result}")
+                        failed += 1
+                    else:
+                        use(entry, result)
+                    advance()
+        if advice := getattr(extractor, "advice", None):
+            for line in await advice():
+                warn(f"advice: {line}")
+    finally:
+        await extractor.close()
+    return failed
+
+
+def _print_record(entry: "Entry", extraction: "Extraction") -> None:
+    print_json(
+        {
+            "id": entry.conversation.effective_id,
+            "customerName": extraction.name.value if extraction.name else None,
+            "openIntents": [request.text for request in extraction.requests if request.is_open],
+            "summary": extraction.summary,
+            "notes": [note.value for note in extraction.notes],
+            "parameters": {name: [f.value for f in found] for name, found in extraction.parameters.items()},
+        }
+    )
+
+
+def _print_evidence(entry: "Entry", extraction: "Extraction") -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    from regulars.extraction.check import one_line
+    from regulars.schema import NAME
+
+    rows = [(NAME, extraction.name.value, extraction.name.quote)] if extraction.name else []
+    rows += [(name, f.value, f.quote) for name, found in extraction.parameters.items() for f in found]
+    rows += [
+        (f"{'open' if r.is_open else 'closed'} ({r.outcome.replace('_', ' ')})", r.text, r.quote)
+        for r in extraction.requests
+    ]
+    rows += [("note", note.value, note.quote) for note in extraction.notes]
+
+    # Cells are Text, never str, so that Rich reads no markup in a customer's words.
+    table = Table.grid(Column(style="cyan", no_wrap=True), Column(overflow="fold"), padding=(0, 2))
+    for label, value, quote in rows:
+        shown = Text(str(value).lower() if isinstance(value, bool) else str(value))
+        shown.append(f"  “{quote}”" if quote else "  (from the application)", style="dim")
+        table.add_row(Text(f"  {label}"), shown)
+    if extraction.summary:
+        table.add_row("  summary", Text(extraction.summary))
+    console = Console()
+    console.print(
+        Text.assemble((one_line(entry.conversation.effective_id), "bold"), "  ", one_line(entry.place))
+    )
+    console.print(table if table.rows else "  nothing to remember")
+    console.print()
