@@ -1,0 +1,218 @@
+"""Reads and writes an agent's definition, and names everything that is wrong with one."""
+
+import math
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from regulars.errors import ConfigError
+from regulars.schema import BUILT_INS, LLM, Agent, Child, Parameter, fold, type_of
+
+MAX_FILE_BYTES = 1_000_000
+MAX_CHILD_DEPTH = 16
+MAX_NAME = 64
+MAX_VALUE = 30
+DESCRIPTION_LENGTH = (30, 300)
+
+# Upper ends keep a customer's document, and the record of a conversation's id, valid for every setting.
+_RANGES = {
+    "retention_days": 365,
+    "idle_minutes": 10_080,
+    "voice_idle_minutes": 10_080,
+    "max_parameters": 20,
+    "max_values": 200,
+}
+_TABLE_LISTS: dict[str, type[Struct]] = {"parameters": Parameter, "children": Child}
+_CASELESS = {"type": str.lower, "mode": str.lower, "region": str.upper}
+
+
+def load_agent(path: str | PathLike[str]) -> Agent:
+    """Read agent.toml. The paths in it are relative to its own folder."""
+    file = Path(path)
+    try:
+        with file.open(encoding="utf-8-sig") as stream:
+            agent = parse_toml(stream.read(MAX_FILE_BYTES + 1))
+    except FileNotFoundError:
+        raise ConfigError(f"{file}: no such file; `regulars init` writes one") from None
+    except OSError as error:
+        raise ConfigError(f"{file}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise ConfigError(f"{file}: TOML must be saved as UTF-8, and this file is not") from None
+    except ConfigError as error:
+        raise ConfigError(*(f"{file}: {problem}" for problem in error.problems)) from None
+    paths = {"examples": agent.examples, "model_dir": agent.model_dir}
+    resolved = {key: str((file.parent / Path(to).expanduser()).resolve()) for key, to in paths.items() if to}
+    return msgspec.structs.replace(agent, **resolved)
+
+
+def parse_toml(text: str) -> Agent:
+    if len(text) > MAX_FILE_BYTES:
+        raise ConfigError(f"a definition has at most {MAX_FILE_BYTES:,} characters")
+    try:
+        return parse_agent(tomllib.loads(text))
+    except RecursionError:
+        raise ConfigError("not valid TOML: it is nested too deeply") from None
+    except ConfigError:
+        raise
+    except ValueError as error:
+        raise ConfigError(f"not valid TOML: {error}") from None
+
+
+def parse_agent(table: object) -> Agent:
+    """Build an agent from snake_case data, or raise one `ConfigError` with every problem."""
+    problems: list[str] = []
+    fields = _read_table(table, Agent, "", problems)
+    problems.extend(_agent_problems(fields))
+    if problems:
+        raise ConfigError(*problems)
+    return msgspec.convert(fields, Agent)
+
+
+def validated(agent: Agent) -> Agent:
+    """Hold an agent that was built in code to the same rules as a file."""
+    return parse_agent(msgspec.to_builtins(agent))
+
+
+def to_toml(agent: Agent) -> str:
+    import tomli_w
+
+    return tomli_w.dumps(msgspec.to_builtins(agent), multiline_strings=True)
+
+
+def _read_table(table: object, shape: type[Struct], place: str, problems: list[str]) -> dict[str, Any]:
+    """The fields of `table` that have the right type. msgspec alone would stop at the first that has not."""
+    if not isinstance(table, Mapping):
+        problems.append(f"{place.rstrip('.') or 'the definition'}: must be a table")
+        return {}
+    if place.count("children[") > MAX_CHILD_DEPTH:
+        problems.append(f"children: nest at most {MAX_CHILD_DEPTH} deep")
+        return {}
+    known = {field.name: field for field in msgspec.structs.fields(shape)}
+    problems.extend(f"{place}{key}: is required" for key, f in known.items() if f.required and key not in table)
+    fields: dict[str, Any] = {}
+    for key, value in table.items():
+        if key not in known:
+            problems.append(f"{place}{key}: {_unknown(str(key), shape)}")
+        elif key in _TABLE_LISTS and isinstance(value, list | tuple):
+            fields[key] = [
+                _read_table(item, _TABLE_LISTS[key], f"{place}{key}[{index}].", problems)
+                for index, item in enumerate(value)
+            ]
+        elif key in _TABLE_LISTS:
+            problems.append(f"{place}{key}: must be a list of tables, each headed [[{key}]]")
+        elif key == "llm" and value is not None:
+            fields[key] = _read_table(value, LLM, "llm.", problems)
+        else:
+            if key in _CASELESS and isinstance(value, str):
+                value = _CASELESS[key](value.strip())
+            try:
+                fields[key] = msgspec.convert(value, known[key].type)
+            except msgspec.ValidationError as error:
+                choices = {"type": "must be string, number or boolean", "mode": "must be replace or append"}
+                problems.append(f"{place}{key}: {choices.get(key, error)}")
+    return fields
+
+
+def _unknown(key: str, shape: type[Struct]) -> str:
+    from difflib import get_close_matches
+
+    if key in Agent.__struct_fields__ and shape is not Agent:
+        return "belongs to the root agent; move it above the first [table]"
+    near = get_close_matches(key.lower(), shape.__struct_fields__, n=1)
+    return f"is not a setting; did you mean {near[0]}?" if near else "is not a setting"
+
+
+def _agent_problems(agent: dict[str, Any]) -> Iterator[str]:
+    if "name" in agent and not re.fullmatch(rf"\w[\w .-]{{0,{MAX_NAME - 1}}}", agent["name"]):
+        yield f"name: must be 1 to {MAX_NAME} letters, digits, spaces, dots, hyphens or underscores"
+    for key, most in _RANGES.items():
+        if key in agent and not 0 < agent[key] <= most:
+            yield f"{key}: must be above 0 and at most {most:,}"
+    yield from _phone_problems(agent.get("region"), agent.get("own_numbers", ()))
+    yield from _llm_problems(agent.get("llm") or {})
+
+    defaults = Agent("")
+    parameters = agent.get("parameters", [])
+    if len(parameters) > (most := agent.get("max_parameters", defaults.max_parameters)):
+        yield f"parameters: at most {most}, not {len(parameters)}; max_parameters raises the limit"
+    taken = {fold(name): f"the built-in /{name}" for name in BUILT_INS}
+    for index, parameter in enumerate(parameters):
+        place = f"parameters[{index}]"
+        name = parameter.get("name")
+        if name is not None and (holder := taken.setdefault(fold(name), place)) != place:
+            yield f"{place}.name: must be unique, ignoring case and spaces, but {name!r} is {holder}"
+        for problem in _parameter_problems(parameter, agent.get("max_values", defaults.max_values)):
+            yield f"{place}.{problem}" + (f" (in {name!r})" if name else "")
+
+    for name, count in Counter(_child_names(agent)).items():
+        if not name:
+            yield "children: a name must not be empty"
+        elif count > 1:
+            yield f"children: a name must be unique, ignoring case and spaces, but {count} are {name!r}"
+
+
+def _parameter_problems(parameter: dict[str, Any], max_values: int) -> Iterator[str]:
+    name = parameter.get("name", "x").strip()
+    if not (name[:1].isalpha() and name.isprintable() and len(name) <= MAX_NAME and "/" not in name):
+        yield f"name: must start with a letter, have no slash and be at most {MAX_NAME} characters"
+    least, most = DESCRIPTION_LENGTH
+    if "description" in parameter and not least <= (length := len(parameter["description"].strip())) <= most:
+        yield f"description: must be {least} to {most} characters, not {length}"
+    if (values := parameter.get("values")) is None:
+        return
+    if not 1 <= len(values) <= max_values:
+        yield f"values: must be 1 to {max_values} values, not {len(values)}; max_values raises the limit"
+    seen = set()
+    for index, value in enumerate(values):
+        spelling = (type_of(value), value.strip().casefold() if isinstance(value, str) else value)
+        if type_of(value) != parameter.get("type", type_of(value)):
+            yield f"values[{index}]: must be a {parameter['type']}, but {value!r} is a {type_of(value)}"
+        elif not 1 <= len(str(value)) <= MAX_VALUE or not str(value).isprintable():
+            yield f"values[{index}]: must be 1 to {MAX_VALUE} characters on one line"
+        elif str(value) != str(value).strip():
+            yield f"values[{index}]: must not start or end with a space"
+        elif isinstance(value, float) and not math.isfinite(value):
+            yield f"values[{index}]: must be a finite number"
+        elif spelling in seen:
+            yield f"values[{index}]: must be unique, ignoring case, but {value!r} is repeated"
+        seen.add(spelling)
+
+
+def _child_names(agent: dict[str, Any]) -> Iterator[str]:
+    for child in agent.get("children", []):
+        if "name" in child:
+            yield fold(child["name"])
+        yield from _child_names(child)
+
+
+def _phone_problems(region: str | None, own_numbers: tuple[str, ...]) -> Iterator[str]:
+    if region is None and not own_numbers:
+        return
+    from regulars import phone
+
+    if region is not None and not phone.is_region(region):
+        yield f"region: must be a two-letter country code such as US, GB or TH, not {region!r}"
+        return
+    for index, number in enumerate(own_numbers):
+        if phone.e164(number, region) is None:
+            yield f"own_numbers[{index}]: must be a full phone number; a national spelling needs region"
+
+
+def _llm_problems(llm: dict[str, Any]) -> Iterator[str]:
+    if not llm.get("model", "x").strip():
+        yield "llm.model: must not be empty"
+    if llm.get("base_url") is not None and not re.match(r"https?://[^/\s]", llm["base_url"]):
+        yield "llm.base_url: must start with http:// or https://"
+    if not re.fullmatch(r"[A-Za-z_]\w*", llm.get("api_key_env", "x")):
+        yield "llm.api_key_env: must be the name of an environment variable, not the key itself"
+    if not 0 < llm.get("timeout_seconds", 1) <= 3_600:
+        yield "llm.timeout_seconds: must be above 0 and at most 3,600"
+    if llm.get("max_input_characters", 1_000) < 1_000:
+        yield "llm.max_input_characters: must be at least 1,000"
