@@ -21,6 +21,8 @@ from regulars.storage.contract import (
 LEASE_GRACE = 3_600.0
 """How long a lease that ran out is kept for a slow holder before `purge` clears it."""
 
+_PAST_ANY_KEY = "\U0010ffff" * (MAX_KEY_BYTES // 4 + 1)
+
 
 def check_prefix(prefix: str) -> None:
     try:
@@ -119,6 +121,6 @@ def on_one_shelf(prefix: str) -> bool:
     return prefix.count("/") >= 3
 
 
-def prefix_end(prefix: str) -> bytes:
-    """In UTF-8 order, the keys that start with `prefix` are those from it up to this."""
-    return prefix.encode() + b"\xff"
+def key_range(prefix: str, after: str | None = None) -> tuple[str, str]:
+    """In UTF-8 order, the first key that may start with `prefix` and follow `after`, and one past the last."""
+    return max(prefix, f"{after}\x01") if after else prefix, prefix + _PAST_ANY_KEY

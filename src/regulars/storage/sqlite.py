@@ -40,7 +40,7 @@ FROM pragma_application_id, pragma_user_version
 
 _SELECT = "SELECT key, body, version, expires_at, due_at, related FROM documents"
 _LIVE = "(expires_at IS NULL OR expires_at > ?)"
-_UNDER = "key >= ? AND key < CAST(? AS TEXT)"
+_UNDER = "key >= ? AND key < ?"
 _PAGE = f"{_SELECT} WHERE {_UNDER} AND {_LIVE} ORDER BY key LIMIT ?"
 _DUE = f"due_at <= ? AND {_UNDER} AND {_LIVE} ORDER BY due_at LIMIT ?"
 _DUE_ON_SHELF = f"{_SELECT} INDEXED BY coming_due WHERE shelf = ? AND {_DUE}"
@@ -85,8 +85,7 @@ class SqliteStorage(Storage):
         self, prefix: str, *, cursor: str | None = None, limit: int = 100
     ) -> tuple[Sequence[Document], str | None]:
         rules.check_listing(prefix, limit)
-        start = max(prefix, f"{cursor}\x01") if cursor else prefix
-        values = (start, rules.prefix_end(prefix), self.clock(), limit)
+        values = (*rules.key_range(prefix, cursor), self.clock(), limit)
         documents = await self._file.read(lambda db: _documents(db.execute(_PAGE, values)))
         return documents, documents[-1].key if len(documents) == limit else None
 
@@ -94,7 +93,7 @@ class SqliteStorage(Storage):
         rules.check_listing(prefix, limit)
         now = self.clock()
         query = _DUE_ON_SHELF if rules.on_one_shelf(prefix) else _DUE_ANYWHERE
-        values = (rules.shelf(prefix), now, prefix, rules.prefix_end(prefix), now, limit)
+        values = (rules.shelf(prefix), now, *rules.key_range(prefix), now, limit)
         return await self._file.read(lambda db: _documents(db.execute(query, values)))
 
     async def purge(self) -> int:

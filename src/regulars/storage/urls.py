@@ -32,6 +32,11 @@ def open_storage(url: str, *, clock: Clock = time.time, credential: Any = None) 
                     "storage: name a file, as in sqlite:///regulars.db or sqlite:////srv/regulars.db"
                 )
             return SqliteStorage(Path(rest[1:]).expanduser(), clock=clock)
+        case "postgresql" | "postgres":
+            with _extra("postgres"):
+                from regulars.storage.postgres import PostgresStorage
+
+            return PostgresStorage(url, clock=clock)
     raise ConfigError(
         "storage: the URL must start with memory://, sqlite:///, postgresql://, azure-blob:// or azure-cosmos://"
     )
