@@ -13,5 +13,9 @@ reader.default = (account, request, response, route) => {
   }
 };
 
+// It has one copy of the data, so every read is current, but it describes itself as a default account.
+const meta = require("@vercel/cosmosdb-server/lib/handler/read-meta");
+meta.default = (account) => ({ ...account.read(), userConsistencyPolicy: { defaultConsistencyLevel: "Strong" } });
+
 const { createHttpServer } = require("@vercel/cosmosdb-server");
 createHttpServer({ keepAlive: true, keepAliveTimeout: 60000 }).listen(Number(process.argv[2]), "127.0.0.1");

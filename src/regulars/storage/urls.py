@@ -37,6 +37,16 @@ def open_storage(url: str, *, clock: Clock = time.time, credential: Any = None) 
                 from regulars.storage.postgres import PostgresStorage
 
             return PostgresStorage(url, clock=clock)
+        case "azure-blob":
+            with _extra("blob"):
+                from regulars.storage.blob import BlobStorage
+
+            return BlobStorage(url, clock=clock, credential=credential)
+        case "azure-cosmos":
+            with _extra("cosmos"):
+                from regulars.storage.cosmos import CosmosStorage
+
+            return CosmosStorage(url, clock=clock, credential=credential)
     raise ConfigError(
         "storage: the URL must start with memory://, sqlite:///, postgresql://, azure-blob:// or azure-cosmos://"
     )
