@@ -2,7 +2,7 @@
 
 import typer
 
-from regulars.cli import evaluate, extract
+from regulars.cli import evaluate, extract, storage
 
 app = typer.Typer(
     help="Memory and state for customer-service agents.",
@@ -12,6 +12,7 @@ app = typer.Typer(
 )
 app.command()(extract.extract)
 app.command("eval")(evaluate.evaluate)
+app.add_typer(storage.app, name="storage")
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 """A Cosmos DB container's client, with retries and errors of our own."""
 
 import base64
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
 from azure.cosmos import PartitionKey
@@ -92,6 +92,21 @@ class CosmosContainer:
 
         items: list[Item] = await self.send(fetch, none_on=())
         return items
+
+    async def pages(self, size: int) -> AsyncIterator[list[Item]]:
+        """Every item, however the container is partitioned and indexed."""
+        cursor = None
+
+        async def fetch(proxy: ContainerProxy) -> tuple[list[Item], str | None]:
+            pages: Any = proxy.read_all_items(max_item_count=size).by_page(cursor)
+            page = await anext(pages, None)
+            return ([item async for item in page], pages.continuation_token) if page else ([], None)
+
+        while True:
+            items, cursor = await self.send(fetch, none_on=())
+            yield items
+            if not cursor:
+                return
 
     def _opened(self) -> CosmosClient:
         if self._client is None:

@@ -33,17 +33,17 @@ def open_storage(url: str, *, clock: Clock = time.time, credential: Any = None) 
                 )
             return SqliteStorage(Path(rest[1:]).expanduser(), clock=clock)
         case "postgresql" | "postgres":
-            with _extra("postgres"):
+            with needing_extra("postgres"):
                 from regulars.storage.postgres import PostgresStorage
 
             return PostgresStorage(url, clock=clock)
         case "azure-blob":
-            with _extra("blob"):
+            with needing_extra("blob"):
                 from regulars.storage.blob import BlobStorage
 
             return BlobStorage(url, clock=clock, credential=credential)
         case "azure-cosmos":
-            with _extra("cosmos"):
+            with needing_extra("cosmos"):
                 from regulars.storage.cosmos import CosmosStorage
 
             return CosmosStorage(url, clock=clock, credential=credential)
@@ -53,7 +53,7 @@ def open_storage(url: str, *, clock: Clock = time.time, credential: Any = None) 
 
 
 @contextmanager
-def _extra(name: str) -> Iterator[None]:
+def needing_extra(name: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError:
