@@ -19,11 +19,14 @@ import sys
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Concatenate
+from typing import TYPE_CHECKING, Annotated, Any, Concatenate, Self
 
+import msgspec
 import typer
 
 from regulars.cli.common import warn
+from regulars.conversation import VOICE
+from regulars.errors import InputError
 
 if TYPE_CHECKING:
     from regulars.transcripts import BadRecord, Entry, ReadOptions
@@ -49,6 +52,11 @@ class Transcripts:
             else:
                 yield item
 
+    def in_any_zone(self) -> Self:
+        """For a command that stores nothing, so that it need not ask which time zone a file means."""
+        self.options = msgspec.structs.replace(self.options, timezone=self.options.timezone or "UTC")
+        return self
+
 
 def _option(name: str, metavar: str | None, text: str) -> Any:
     return typer.Option(name, metavar=metavar, help=text, rich_help_panel="Where the files do not say")
@@ -56,18 +64,53 @@ def _option(name: str, metavar: str | None, text: str) -> Any:
 
 def _transcripts(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files, folders, or - for stdin.")],
-    channel: Annotated[
-        str | None, _option("--channel", "NAME", "The channel, such as voice or chat.")
-    ] = None,
-    user: Annotated[str | None, _option("--user", "ID", "The customer's id on that channel.")] = None,
-    contact: Annotated[str | None, _option("--contact", "ID", "The customer's contact id.")] = None,
+    phone: Annotated[str | None, _option("--phone", "NUMBER", "All are calls with this number.")] = None,
+    channel: Annotated[str | None, _option("--channel", "NAME", "The channel, such as voice.")] = None,
+    user: Annotated[str | None, _option("--user", "ID", "All are with this user of the channel.")] = None,
+    contact: Annotated[str | None, _option("--contact", "ID", "All are with this contact.")] = None,
     authenticated: Annotated[bool, _option("--authenticated", None, "The users had signed in.")] = False,
+    customers: Annotated[
+        Path | None, _option("--customers", "FILE", "CSV that says who each conversation or file was with.")
+    ] = None,
+    column: Annotated[
+        list[str] | None,
+        _option("--column", "FIELD=NAME", "The column for conversation, role, text, time, user, phone..."),
+    ] = None,
+    speaker: Annotated[
+        list[str] | None,
+        _option("--speaker", "LABEL=SIDE", "SIDE is customer, agent, ignore or text. LABEL may hold *."),
+    ] = None,
+    timezone: Annotated[str | None, _option("--timezone", "ZONE", "Such as UTC or Europe/Paris.")] = None,
+    date_order: Annotated[str | None, _option("--date-order", "dmy|mdy", "How to read 01/02/2027.")] = None,
+    encoding: Annotated[str, _option("--encoding", "NAME", "Such as cp1252 or utf-16.")] = "utf-8",
 ) -> Transcripts:
     from regulars.transcripts import ReadOptions
 
-    return Transcripts(
-        files, ReadOptions(channel=channel, user=user, contact_id=contact, authenticated=authenticated)
+    if phone and (user or channel not in (None, VOICE)):
+        raise InputError("--phone stands for --channel voice --user NUMBER; give one or the other")
+    try:
+        mapping = customers.read_bytes() if customers else None
+    except OSError as error:
+        raise InputError(f"--customers cannot be read: {error.strerror}") from None
+    options = ReadOptions(
+        channel=VOICE if phone else channel,
+        user=phone or user,
+        contact_id=contact,
+        authenticated=authenticated,
+        customers=mapping,
+        columns=_pairs(column, "--column FIELD=NAME"),
+        speakers=_pairs(speaker, "--speaker LABEL=SIDE"),
+        timezone=timezone,
+        date_order=date_order,
+        encoding=encoding,
     )
+    return Transcripts(files, options)
+
+
+def _pairs(arguments: list[str] | None, usage: str) -> dict[str, str]:
+    if not all("=" in argument for argument in arguments or ()):
+        raise InputError(f"write it with an equals sign: {usage}")
+    return dict(argument.split("=", 1) for argument in arguments or ())
 
 
 def reads_transcripts(function: Callable[Concatenate[Transcripts, ...], Run]) -> Callable[..., Run]:

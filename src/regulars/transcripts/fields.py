@@ -1,0 +1,68 @@
+"""Names, ids and flags, as exports spell them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+
+from regulars.errors import InputError
+
+Aliases = Mapping[str, str]
+"""A field, and the spellings that mean it: separated by spaces, the most telling first."""
+
+IDENTITY: Aliases = {
+    "channel": "channel channelid",
+    "user": "user userid customerid enduserid visitorid",
+    "phone": "customerphone customerphonenumber callernumber callerid ani phone phonenumber",
+    "contact": "contactid",
+    "authenticated": "authenticated isauthenticated signedin loggedin",
+    "verified": "verified isverified",
+}
+SPAN: Aliases = {
+    "started": "startedat starttime started start timestamp datetime date time createdat created",
+    "ended": "endedat endtime ended end finishedat closedat",
+}
+MESSAGE: Aliases = {
+    "role": "role participantrole speakerrole senderrole sendertype authortype speaker sender author from",
+    "text": "text content messagetext utterance body message",
+    "time": "at timestamp datetime sentat createdat created absolutetime starttime ts time date",
+}
+
+_TRUE = {"true", "yes", "y", "t", "1"}
+_FALSE = {"false", "no", "n", "f", "0", ""}
+
+
+def plain(name: str) -> str:
+    """A name without what people vary: letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def find(names: Iterable[str], aliases: Aliases) -> dict[str, str]:
+    """Which of `names` holds each field."""
+    spelled: dict[str, list[str]] = {}
+    for name in names:
+        spelled.setdefault(plain(name), []).append(name)
+    found = {}
+    for field, spellings in aliases.items():
+        spelling = next((each for each in spellings.split() if each in spelled), None)
+        if spelling and len(spelled[spelling]) > 1:
+            raise InputError(f"{spelling} is given twice; keep one")
+        if spelling:
+            found[field] = spelled[spelling][0]
+    return found
+
+
+def as_id(value: object, field: str) -> str | None:
+    if value is None or isinstance(value, str):
+        return value if value and value.strip() else None
+    if type(value) is int:
+        return str(value)
+    raise InputError(f"{field} must be a string, not {type(value).__name__}")
+
+
+def as_flag(value: object, field: str) -> bool | None:
+    if value is None:
+        return None
+    word = str(value).strip().casefold() if isinstance(value, str | int) else None
+    if word not in _TRUE | _FALSE:
+        raise InputError(f"{field} must be true or false")
+    return word in _TRUE

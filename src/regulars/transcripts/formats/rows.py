@@ -1,0 +1,134 @@
+"""A row for each message: CSV, or JSON objects that are such rows."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from regulars.errors import InputError
+from regulars.transcripts.drafts import Draft
+from regulars.transcripts.fields import IDENTITY, MESSAGE, as_flag, find, plain
+from regulars.transcripts.formats.messages import text_of
+from regulars.transcripts.options import ReadOptions
+from regulars.transcripts.sheets import value_of
+from regulars.transcripts.speakers import is_prompt, known_side, person
+from regulars.transcripts.times import looks_like_date, on_day, read_time
+
+_COLUMNS = {
+    **MESSAGE,
+    **IDENTITY,
+    "conversation": "conversationid conversation convid convoid callid chatid sessionid interactionid "
+    "dialogueid dialogid transcriptid threadid ticketid",
+    "speaker": "speakerid senderid authorid speaker sender author",
+    "day": "date",
+    "id": "id",
+}
+_HARMLESS = {"turn", "index", "name", "type", "toolcalls", "toolcallid", "functioncall", "refusal", ""}
+
+Row = tuple[str, dict[str, Any] | None]
+"""A place and its cells by heading, or None for a row that does not fit the headings."""
+
+
+def headings(options: ReadOptions) -> set[str]:
+    """The names by which a row of headings is known."""
+    return {*MESSAGE["text"].split(), *map(plain, filter(None, options.columns.values()))}
+
+
+def is_row(record: dict[str, Any], options: ReadOptions) -> bool:
+    names = set(map(plain, record))
+    roles = {*MESSAGE["role"].split(), plain(options.columns.get("role") or "role")}
+    return not (names.isdisjoint(roles) or names.isdisjoint(headings(options)))
+
+
+def read(rows: list[Row], options: ReadOptions) -> Iterator[Draft]:
+    """The rows of one conversation need not be together or in order."""
+    if not rows:
+        return
+    columns = _choose_columns([cells for _, cells in rows if cells], options)
+    threads: dict[str | None, tuple[Draft, list[tuple[str, dict[str, Any]]]]] = {}
+    draft = None
+    for place, cells in rows:
+        values = {field: (cells or {}).get(name) for field, name in columns.items()}
+        stray = Draft(place)
+        with stray.reading():
+            if cells is None:
+                raise InputError("the row does not fit the headings; quote any text that holds the separator")
+            id = _cell(values, "conversation")
+            if id is None and "conversation" in columns:
+                raise InputError("the row names no conversation")
+            draft, thread = threads.setdefault(id, (Draft(place, id), []))
+            thread.append((place, values))
+        # A row that cannot be placed most likely belongs with the one above, which is then not whole.
+        if stray.fault and draft and not draft.fault:
+            draft.fault = stray.fault
+        elif stray.fault and not draft:
+            yield stray
+    for draft, thread in threads.values():
+        _fill(draft, thread, options)
+        if draft.messages or draft.fault:
+            yield draft
+
+
+def _choose_columns(rows: list[dict[str, Any]], options: ReadOptions) -> dict[str, str]:
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    chosen = find(names, {field: plain(name) for field, name in options.columns.items()})
+    if absent := [field for field, name in options.columns.items() if name and field not in chosen]:
+        raise InputError(f"no column has the name given with --column {absent[0]}=")
+    usual = {field: spellings for field, spellings in _COLUMNS.items() if field not in options.columns}
+    columns = find([name for name in names if name not in chosen.values()], usual) | chosen
+
+    wanted = [field for field in ("role", "text") if field not in columns]
+    others = [name for name in names if name not in columns.values() and plain(name) not in _HARMLESS]
+    if "conversation" not in columns and "conversation" not in options.columns:
+        if "id" in columns and len({str(row.get(columns["id"])) for row in rows}) < len(rows):
+            columns["conversation"] = columns["id"]  # it repeats, so it is not the id of the message
+        elif others or not columns.keys().isdisjoint({"id", "user", "phone", "contact"}):
+            wanted.append("conversation")
+    if "time" not in columns and "time" not in options.columns and _has_dates(rows[:20], others):
+        wanted.append("time")
+    if wanted:
+        hints = " ".join(f"--column {field}=NAME" for field in wanted)
+        unsaid = ", so the file does not say who spoke" if "role" in wanted else ""
+        raise InputError(
+            f"no column has a usual name for {' or '.join(wanted)}{unsaid}; "
+            f"pass {hints}, with NAME left out where there is no such column"
+        )
+    return columns
+
+
+def _has_dates(rows: Iterable[dict[str, Any]], names: list[str]) -> bool:
+    return any(
+        isinstance(cell := row.get(name), str) and looks_like_date(cell) for row in rows for name in names
+    )
+
+
+def _fill(draft: Draft, thread: list[tuple[str, dict[str, Any]]], options: ReadOptions) -> None:
+    has_prompt = any(plain(str(values["role"])) == "assistant" for _, values in thread)
+    said: dict[str, set[str]] = {field: set() for field in IDENTITY if field in thread[0][1]}
+    for place, values in thread:
+        with draft.reading(place):
+            text, label = text_of(values["text"]), "" if values["role"] is None else str(values["role"])
+            if not text.strip() or (has_prompt and is_prompt(label, options)):
+                continue
+            side = known_side(label, options)
+            speaker = person(_cell(values, "speaker") or label)
+            draft.say(side, text, read_time(on_day(values.get("time"), values.get("day")), options), speaker)
+            # On an agent's row, `user` or `phone` may be the agent's own.
+            for field in said if side == "customer" else said.keys() & {"channel"}:
+                said[field].update(filter(None, [_cell(values, field)]))
+    with draft.reading():
+        _identify(draft, said)
+    draft.sort()
+
+
+def _identify(draft: Draft, said: dict[str, set[str]]) -> None:
+    for field in ("channel", "user", "phone", "contact"):
+        if len(said.get(field, ())) > 1:
+            raise InputError(f"its rows name more than one {field}; check --column conversation=NAME")
+    draft.identify({field: min(values) for field, values in said.items() if values})
+    if "authenticated" in said:  # one who signs in part way is signed in for the whole conversation
+        draft.authenticated = any(as_flag(cell, "authenticated") for cell in sorted(said["authenticated"]))
+    if said.get("verified"):
+        draft.verified = all(as_flag(cell, "verified") for cell in sorted(said["verified"]))
+
+
+def _cell(values: dict[str, Any], field: str) -> str | None:
+    return None if values.get(field) is None else value_of(str(values[field]), field)

@@ -1,0 +1,36 @@
+"""Numbered lines of text, within the limits of size."""
+
+import io
+from collections.abc import Iterable, Iterator
+from typing import IO
+
+from regulars.errors import TooLargeError
+
+Line = tuple[int, str]
+
+MAX_CHARACTERS = 256_000_000
+"""In one line, and in a file that has to be held whole. JSON Lines has no limit on the file."""
+
+
+def read_lines(stream: IO[bytes], encoding: str) -> Iterator[Line]:
+    # A byte that is not text is let through, so that it spoils its own conversation and not the whole file.
+    text = io.TextIOWrapper(stream, encoding, errors="surrogateescape")
+    try:
+        for number, line in enumerate(iter(lambda: text.readline(MAX_CHARACTERS + 1), ""), 1):
+            if len(line) > MAX_CHARACTERS:
+                raise TooLargeError(f"line {number} is longer than {MAX_CHARACTERS:,} characters")
+            yield number, line.removeprefix("\ufeff")  # files joined with `cat` keep their byte order marks
+    finally:
+        if not stream.closed:
+            text.detach()  # the stream is the caller's to close
+
+
+def bounded(lines: Iterable[Line]) -> Iterator[Line]:
+    total = 0
+    for line in lines:
+        total += len(line[1])
+        if total > MAX_CHARACTERS:
+            raise TooLargeError(
+                f"the file is over {MAX_CHARACTERS:,} characters; split it, or use JSON Lines"
+            )
+        yield line

@@ -1,0 +1,47 @@
+"""CSV as spreadsheets save it: any usual separator, a title above the headings, and marks for "no value"."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+
+from regulars.errors import InputError
+from regulars.transcripts.fields import plain
+from regulars.transcripts.lines import MAX_CHARACTERS, Line
+
+_SEPARATORS = ",;\t|"
+_NO_VALUE = {"", "null", "none", "nan", "na", "n/a", "nil", "undefined", "unknown", "anonymous", "-", "\\n"}
+
+
+def separator_of(line: str, headings: set[str]) -> str | None:
+    """The separator under which the line is a row of headings, one of which is among `headings`."""
+    for separator in sorted(_SEPARATORS, key=line.count, reverse=True):
+        cells = line.split(separator)
+        if len(cells) > 1 and not headings.isdisjoint(map(plain, cells)):
+            return separator
+    return None
+
+
+def rows(lines: Iterable[Line], separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is not blank, with the number of its first line."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))  # a Dataverse cell holds a megabyte
+    numbers: list[int] = []
+
+    def texts() -> Iterator[str]:
+        for number, text in lines:
+            numbers.append(number)
+            yield text
+
+    try:
+        for cells in csv.reader(texts(), delimiter=separator, skipinitialspace=True, strict=True):
+            if any(cells := [cell.strip() for cell in cells]):
+                yield numbers[0], cells
+            numbers.clear()
+    except csv.Error:
+        raise InputError(f"the row at line {numbers[0]} has a quote that is not closed or doubled") from None
+
+
+def value_of(cell: str, field: str) -> str | None:
+    """An id, unless the cell only marks its absence: all the customers called NULL are not one customer."""
+    if re.fullmatch(r"\d([.,]\d+)?E\+\d+", cell, re.IGNORECASE):
+        raise InputError(f"a spreadsheet has rounded the {field} to a number like 1.4E+10; export it as text")
+    return None if cell.casefold() in _NO_VALUE or re.fullmatch(r"#(N/A|[A-Z/0]+[!?])", cell) else cell

@@ -1,0 +1,197 @@
+import base64
+import json
+
+import pytest
+
+from tests.transcripts import samples
+from tests.transcripts.samples import TALK, TIMES, good, one, ours, refusal, sheet, talk, times, vcon
+
+
+@pytest.mark.parametrize("name", samples.EVERY)
+@pytest.mark.parametrize(
+    "save", [str, lambda text: "\ufeff\n" + text.replace("\r", "").replace("\n", "\r\n") + "\r\n\r\n"]
+)
+def test_every_format_gives_the_same_talk_without_being_named(name, save):
+    conversation = one(save(samples.EVERY[name]))
+    assert talk(conversation) == TALK
+    assert times(conversation) == (TIMES if name in samples.DATED else [None] * 3)
+    assert not conversation.authenticated
+    assert not conversation.has_several_customers
+
+
+def test_our_record_keeps_every_field_and_tolerates_labels():
+    fields = {
+        "id": "c1",
+        "channel": "voice",
+        "user": "+14155550123",
+        "authenticated": True,
+        "contactId": "C-7",
+    }
+    fields |= {"verified": False, "customerName": "Zoë", "parameters": {"Tier": ["gold"]}, "group": True}
+    fields |= {"startedAt": TIMES[0], "endedAt": TIMES[2]}
+    conversation = one(ours(**fields, open=["refund"], language="en"))
+    assert conversation == type(conversation).from_dict(ours(**fields))
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "field", "expected"),
+    [
+        ("contact_id", "C-7", "contact_id", "C-7"),
+        ("ContactID", 7, "contact_id", "7"),
+        ("user_id", "u", "user", "u"),
+        ("is_authenticated", "false", "authenticated", False),
+        ("Verified", "no", "verified", False),
+        ("customer name", "Zoë", "customer_name", "Zoë"),
+    ],
+)
+def test_another_spelling_of_a_field_is_read(key, value, field, expected):
+    assert getattr(one(ours(**{key: value})), field) == expected
+
+
+def test_ended_at_dates_the_conversation():
+    assert one({"messages": [], "ended_at": "2027-01-31 09:30"}).span == (samples.EPOCHS[0],) * 2
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"contact": "C-7"}, "contactId"),
+        ({"endAt": TIMES[2]}, "endedAt"),
+        ({"verifed": False}, "verified"),
+        ({"contactId": "a", "contact_id": "b"}, "twice"),
+        ({"authenticated": "maybe"}, "true or false"),
+        ({"messages": [{"role": "customer", "txet": "hi"}]}, "message 1: it has no text"),
+        ({"messages": [{"role": "human", "text": "hi"}]}, "--speaker"),
+    ],
+)
+def test_a_near_miss_is_refused(fields, cause):
+    assert cause in refusal(ours(**fields))
+
+
+def test_messages_under_another_name_keep_the_fields_beside_them():
+    conversation = one({"user": "u", "transcript": ours()["messages"]})
+    assert (conversation.user, talk(conversation)) == ("u", TALK)
+
+
+def test_activities_are_sorted_into_their_conversations():
+    first, second = samples.bot_framework("a", "u-1"), samples.bot_framework("b", "u-2")
+    found = good([activity for pair in zip(first, second, strict=True) for activity in pair])
+    assert [(each.channel, each.user, talk(each)) for each in found] == [
+        ("webchat", "u-1", TALK),
+        ("webchat", "u-2", TALK),
+    ]
+
+
+def test_an_id_that_a_channel_reuses_starts_a_new_conversation_after_a_silence():
+    later = json.loads(json.dumps(samples.bot_framework()).replace("2027-01-31", "2027-03-01"))
+    first, second = good(samples.bot_framework() + later)
+    assert talk(first) == talk(second) == TALK
+    assert first.id != second.id
+
+
+def test_two_users_in_one_conversation_are_several_customers():
+    assert one(samples.bot_framework(user="a") + samples.bot_framework(user="b")).has_several_customers
+
+
+def test_an_activity_with_no_role_takes_it_from_its_recipient_or_an_option():
+    activity = {"type": "message", "text": "hi", "from": {"id": "x"}}
+    assert talk(one([activity | {"recipient": {"role": "user"}}])) == [("agent", "hi")]
+    assert "--speaker" in refusal([activity])
+    assert talk(one([activity], speakers={"x": "customer"})) == [("customer", "hi")]
+
+
+def test_copilot_studio_names_no_user_by_the_id_it_shares_with_the_bot():
+    assert one({"activities": samples.copilot()[1:2]}, authenticated=True).user is None
+
+
+def test_a_conversation_cut_into_dataverse_rows_is_put_together():
+    activities = [activity | {"timestamp": samples.EPOCHS[0]} for activity in samples.copilot()]
+    split = one([samples.dataverse(activities[2:], 1), samples.dataverse(activities[:2], 0)])
+    assert split == one([samples.dataverse(activities)])
+    assert talk(split) == TALK
+
+
+def test_a_dataverse_cell_may_be_large_but_not_cut_short():
+    row = samples.dataverse([{"type": "trace", "value": "x" * 900_000}, *samples.copilot()])
+    assert talk(one(sheet([list(row), row.values()]))) == TALK
+    row["content"] = row["content"][:32_767]
+    assert refusal(sheet([list(row), row.values()])).startswith("f:2: its content is not a whole")
+
+
+def test_amazon_contact_id_is_the_conversation_and_not_a_customer():
+    conversation = one(samples.connect_chat())
+    assert (conversation.id, conversation.channel, conversation.contact_id) == ("k-1", "chat", None)
+
+
+def test_vcon_takes_the_number_of_the_customer_and_not_of_the_agent():
+    conversation = one(vcon())
+    assert (conversation.id, conversation.channel, conversation.user) == ("v-1", "voice", "+14155550123")
+    assert one(vcon(), channel="sms").channel == "sms"
+
+
+def test_vcon_with_two_customers_identifies_neither():
+    conversation = one(vcon(parties=[*vcon()["parties"], {"tel": "+14155550199", "role": "customer"}]))
+    assert conversation.has_several_customers
+    assert conversation.user is None
+
+
+def test_vcon_parties_without_roles_need_an_option():
+    record = vcon(parties=[{"name": "Sam"}, {"name": "Zoë"}])
+    assert "--speaker" in refusal(record)
+    assert talk(one(record, speakers={"sam": "agent", "ZOË": "customer"})) == TALK
+
+
+def recording(**analysis):
+    dialog = [{"type": "recording", "start": TIMES[0], "parties": [0, 1]}]
+    return vcon(dialog=dialog, analysis=[{"type": "transcript", "dialog": 0, **analysis}])
+
+
+@pytest.mark.parametrize(
+    "analysis",
+    [
+        {"body": {"transcript": samples.UNDATED["text"].replace("Agent", "Sam")}},
+        {"body": [{"speaker": role, "message": text} for role, text in TALK]},
+        {
+            "body": base64.urlsafe_b64encode(samples.UNDATED["text"].encode()).decode(),
+            "encoding": "base64url",
+        },
+    ],
+)
+def test_vcon_reads_the_transcript_of_a_recording(analysis):
+    conversation = one(recording(**analysis))
+    assert (talk(conversation), times(conversation)) == (TALK, TIMES[:1] * 3)
+
+
+def test_vcon_never_takes_turns_to_alternate():
+    body = {"transcript": "\n\n".join(text for _, text in TALK[::2])}
+    assert "does not say who spoke" in refusal(recording(body=body))
+
+
+def test_text_joins_the_lines_of_a_message():
+    text = "Call 12\nCall ID: 12\n**Agent (Sam):** See\nhttps://example.com\nYour order is: late\nuser：ok"
+    assert talk(one(text)) == [("agent", "See\nhttps://example.com\nYour order is: late"), ("customer", "ok")]
+
+
+def test_system_is_the_agent_unless_it_instructs_an_assistant():
+    assert talk(one("System: Hello\nUser: Hi")) == [("agent", "Hello"), ("customer", "Hi")]
+    assert talk(one("System: Be brief\nUser: Hi\nAssistant: Yes")) == [("customer", "Hi"), ("agent", "Yes")]
+
+
+def test_an_unknown_label_is_neither_guessed_nor_given_to_the_last_speaker():
+    text = "Customer: Hi\nDavid: I am a gold member"
+    assert refusal(text).startswith("f:2: the file does not say")
+    assert refusal("David: I am a gold member\nAgent: Hi").startswith("f:1: the file does not say")
+    assert talk(one(text, speakers={"David": "agent"}))[1] == ("agent", "I am a gold member")
+    assert talk(one(text, speakers={"David": "ignore"})) == [("customer", "Hi")]
+    assert talk(one(text, speakers={"David": "text"})) == [("customer", "Hi\nDavid: I am a gold member")]
+
+
+def test_text_tells_customers_apart():
+    assert one("Customer 1: Hi\nCustomer 2: Hello").has_several_customers
+    assert not one("Customer (sighs): Hi\nCustomer (laughs): Hello\nUser: Yes").has_several_customers
+
+
+def test_text_is_dated_by_its_heading_and_parted_by_rules():
+    first, second = good("Date: 31 Jan 2027 9:30\n---\n[00:05] Agent: a\n=====\nAgent: b", timezone="UTC")
+    assert (first.span, talk(first)) == ((samples.EPOCHS[0],) * 2, [("agent", "a")])
+    assert (second.span, talk(second)) == (None, [("agent", "b")])
