@@ -95,7 +95,9 @@ def _read_table(table: object, shape: type[Struct], place: str, problems: list[s
         problems.append(f"children: nest at most {MAX_CHILD_DEPTH} deep")
         return {}
     known = {field.name: field for field in msgspec.structs.fields(shape)}
-    problems.extend(f"{place}{key}: is required" for key, f in known.items() if f.required and key not in table)
+    problems.extend(
+        f"{place}{key}: is required" for key, f in known.items() if f.required and key not in table
+    )
     fields: dict[str, Any] = {}
     for key, value in table.items():
         if key not in known:

@@ -1,0 +1,243 @@
+"""`Memory`, which the command, the service and every integration call."""
+
+import time
+from collections import Counter
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from os import PathLike
+from typing import Any, Self
+
+from regulars.clock import Clock
+from regulars.config import load_agent, validated
+from regulars.conversation import Conversation, Identity, Value
+from regulars.errors import ConfirmationError, ExtractionError, InputError, NotFoundError
+from regulars.extraction.contract import Extraction, Extractor
+from regulars.memory import corrections, jobs, reports, retention
+from regulars.memory.backfill import Backfill, accept
+from regulars.memory.context import Context
+from regulars.memory.core import Core
+from regulars.memory.documents import Transaction, transact
+from regulars.memory.identity import Who
+from regulars.memory.intake import Outcome
+from regulars.memory.live import LiveConversation
+from regulars.memory.reports import Profile, Waiting
+from regulars.memory.space import Space
+from regulars.memory.visits import Corrector
+from regulars.schema import Agent
+from regulars.storage import Storage, open_storage
+
+
+class Memory:
+    """One agent's memory of its customers. Any number of processes can share it through one store.
+
+    `recall`, `remember` and `conversation` go by what the application has shown about the speaker. The
+    methods for administrators take an identity's word for who is meant, authenticated or not.
+    """
+
+    def __init__(self, core: Core) -> None:
+        self.agent = core.space.agent
+        self.storage = core.storage
+        self._core = core
+        self._space = core.space
+
+    @classmethod
+    @asynccontextmanager
+    async def open(
+        cls,
+        config: str | PathLike[str] | Agent = "agent.toml",
+        storage: str | Storage = "sqlite:///regulars.db",
+        *,
+        extractor: Extractor | None = None,
+        worker: bool = True,
+        clock: Clock = time.time,
+    ) -> AsyncIterator[Self]:
+        """Open the memory of the agent that `config` defines.
+
+        With `worker`, extraction and expiry run in the background, and closing waits for the last
+        conversations that were accepted here. A `Storage` object must be open, and brings its own clock.
+        """
+        agent = validated(config) if isinstance(config, Agent) else load_agent(config)
+        async with AsyncExitStack() as stack:
+            if isinstance(storage, str):
+                storage = await stack.enter_async_context(open_storage(storage, clock=clock))
+            core = Core(await Space.open(agent, storage), extractor)
+            stack.push_async_callback(core.close)
+            if worker:
+                core.start()
+            yield cls(core)
+
+    # For the agent
+
+    async def recall(self, identity: Identity, *, wait: float = 0, evidence: bool = False) -> Context:
+        """The customer's context. If something is pending, it waits for that for up to `wait` seconds."""
+        context = await self._core.recall(identity, evidence=evidence)
+        if wait > 0 and context.pending:
+            await self._core.catch_up(identity, wait)
+            context = await self._core.recall(identity, evidence=evidence)
+        return context
+
+    async def instructions(self, identity: Identity, child: str | None = None) -> str:
+        """The root's instructions, or a child's, with the customer's memory filled in."""
+        return self.render(await self.recall(identity), child)
+
+    def render(self, context: Context, child: str | None = None) -> str:
+        """Like `instructions`, for a context that is already at hand."""
+        return self._core.render(context, child)
+
+    def conversation(
+        self,
+        identity: Identity,
+        id: str | None = None,
+        *,
+        channel: str | None = None,
+        state_owner: tuple[str, str] | None = None,
+    ) -> LiveConversation:
+        """A live conversation, found by its channel (the identity's, unless given) and `id`.
+
+        `state_owner` is the channel and user whose turn state `forget` should erase with this customer.
+        """
+        return LiveConversation(self._core, identity, id, channel, state_owner)
+
+    async def remember(self, conversation: Conversation) -> Outcome:
+        """Queue a finished conversation durably, or say why it is not remembered."""
+        (outcome,) = await accept(self._core, [conversation])
+        if isinstance(outcome, InputError):
+            raise outcome
+        return outcome
+
+    def backfill(self) -> Backfill:
+        """A way to take in many conversations, behind those of customers who may be back at any moment."""
+        return Backfill(self._core)
+
+    async def preview(
+        self, conversations: Sequence[Conversation]
+    ) -> list[Extraction | InputError | ExtractionError]:
+        """What each conversation would leave in an identified customer's memory. Nothing is stored."""
+        from regulars.extraction.pipeline import preview
+
+        return await preview(self._core.worker.extractor, self.agent, conversations)
+
+    # For people and the application
+
+    async def profile(self, identity: Identity) -> Profile:
+        """What a human agent sees: the context with its evidence, and the linked channels."""
+        return await reports.profile(self._space, self._core.release, self._subject(identity))
+
+    async def correct(
+        self,
+        identity: Identity,
+        variable: str,
+        value: Value | None,
+        *,
+        replacing: Value | None = None,
+        by: Corrector = "application",
+    ) -> None:
+        """Set the name or a parameter, or clear it with None.
+
+        An append parameter gains an entry, and loses its earlier entries of the value `replacing`.
+        """
+        who = self._subject(identity)
+        visit = corrections.correction(self._space, by, variable, value, replacing)
+        await transact(self.storage, lambda changes: corrections.apply(self._space, changes, who, visit))
+
+    async def close_intent(self, identity: Identity, intent: str, *, by: Corrector = "application") -> None:
+        """Close the open intent that has this id."""
+        who = self._subject(identity)
+        await transact(
+            self.storage, lambda changes: corrections.close_intent(self._space, changes, who, by, intent)
+        )
+
+    async def link(self, identity: Identity, contact_id: str) -> None:
+        """Join a channel identity to a contact. One that was another's starts afresh."""
+        who = self._pair(identity, contact_id, own_numbers=False)
+
+        async def step(transaction: Transaction) -> None:
+            (await corrections.writable(self._space, transaction, who)).link(
+                self._space.stamp(), explicit=True
+            )
+
+        await transact(self.storage, step)
+
+    async def unlink(self, identity: Identity, contact_id: str) -> bool:
+        """Take out of a contact what came through a channel identity. False if they were not linked."""
+        who = self._pair(identity, contact_id, own_numbers=True)
+        return await transact(self.storage, lambda changes: retention.unlink(self._space, changes, who))
+
+    async def export(self, identity: Identity) -> dict[str, Any]:
+        """All that is held on a customer, as JSON data."""
+        return await reports.export(self._space, self._core.release, self._subject(identity))
+
+    async def forget(self, identity: Identity) -> bool:
+        """Erase a customer on all linked channels: memory, links, transcripts and user state.
+
+        False means that the identity is shared by several contacts, each to be forgotten by their id.
+        """
+        who = self._subject(identity)
+        found = await transact(self.storage, lambda changes: retention.forget(self._space, changes, who))
+        await self.storage.purge()
+        return found
+
+    async def opt_out(self, identity: Identity) -> None:
+        """Stop remembering and recalling a customer. The choice survives `forget`."""
+        await self._set_opted_out(identity, opted_out=True)
+
+    async def opt_in(self, identity: Identity) -> None:
+        """Undo `opt_out`, for conversations that start from now on."""
+        await self._set_opted_out(identity, opted_out=False)
+
+    # For operators
+
+    async def is_on(self) -> bool:
+        return await self._core.is_on()
+
+    async def switch(self, *, on: bool, confirm: bool = False) -> None:
+        """Turn memory on or off for the agent and all its children, in every process."""
+        if not confirm:
+            raise ConfirmationError("switching memory on or off needs confirmation; nothing was changed")
+        await transact(self.storage, lambda changes: retention.set_switch(self._space, changes, on=on))
+        if not on:
+            await retention.drop_queue(self._space)
+            await self.storage.purge()
+
+    async def drain(self) -> None:
+        """Extract whatever is due now, here, and return when that is done."""
+        await self._core.sweep(pages=1)
+        await self._core.worker.drain()
+
+    async def purge(self) -> int:
+        """Delete what has expired without waiting for the housekeeping, and count it."""
+        return await self._core.sweep()
+
+    def queue(self) -> AsyncIterator[Waiting]:
+        """Every conversation that is live, queued or failed, without its words."""
+        return reports.queue(self._space)
+
+    async def retry(self, id: str) -> None:
+        """Queue a failed conversation again, by the id that `queue` gave."""
+        key = self._space.queue + id
+        if not (
+            id.isalnum() and len(id) <= 64 and await transact(self.storage, lambda tx: jobs.retry(tx, key))
+        ):
+            raise NotFoundError("no queued or failed conversation has that id")
+        self._core.accepted(key)
+
+    async def counts(self, days: int = 30) -> Counter[str]:
+        """How many conversations had each outcome lately and, as `/Variable`, filled each parameter."""
+        return await self._core.tally.total(days)
+
+    def _subject(self, identity: Identity) -> Who:
+        return self._core.identifier.subject(identity)
+
+    def _pair(self, identity: Identity, contact_id: str, *, own_numbers: bool) -> Who:
+        self._core.identifier.subject(Identity(identity.channel, identity.user), own_numbers=own_numbers)
+        who = self._subject(Identity(identity.channel, identity.user, contact_id=contact_id))
+        if who.contact_key is None:
+            raise InputError("the contact id must not be empty")
+        return who
+
+    async def _set_opted_out(self, identity: Identity, *, opted_out: bool) -> None:
+        who = self._subject(identity)
+        await transact(
+            self.storage,
+            lambda changes: retention.set_opted_out(self._space, changes, who, opted_out=opted_out),
+        )

@@ -1,0 +1,185 @@
+"""What an agent is told about a customer: their visits, held to today's schema."""
+
+import re
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from regulars.conversation import Value
+from regulars.extraction.contract import MAX_SUMMARY
+from regulars.memory.visits import NAME_SLOT, Fact, Visit
+from regulars.schema import NAME, OPEN_INTENTS, SUMMARY, Agent, Parameter, fold
+
+Status = Literal["known", "new", "unidentified", "off"]
+Basis = Literal["callerId", "authentication"]
+
+_REFERENCE = re.compile(r"\S*\d\S*")
+
+
+class OpenIntent(Struct, frozen=True):
+    id: str
+    text: str
+    at: datetime
+
+
+class Entry(Struct, frozen=True):
+    """One value of an append parameter."""
+
+    value: Value
+    at: datetime
+
+
+class Evidence(Struct, frozen=True, rename="camel"):
+    """Where one item of a context came from. `id` is set for an open intent."""
+
+    variable: str
+    value: Value
+    quote: str
+    source: Literal["extracted", "application", "human"]
+    conversation: str
+    channel: str | None
+    user: str | None
+    at: datetime
+    expires_at: datetime
+    id: str | None = None
+
+
+class Context(Struct, rename="camel"):
+    """A customer's memory. Unless `status` is "known" it is empty.
+
+    `basis` says what the recognition rests on. Caller ID can be forged or shared, so confirm who is
+    speaking before disclosing anything. `pending` says that something they said is not in it yet.
+    """
+
+    status: Status
+    customer_name: str | None = None
+    past_conversation_summary: str | None = None
+    past_open_intent_list: list[OpenIntent] = []
+    parameters: dict[str, Value | list[Entry]] = {}
+    basis: Basis | None = None
+    pending: bool = False
+    evidence: list[Evidence] = []
+
+    def to_dict(self) -> dict[str, Any]:
+        """The camelCase JSON form."""
+        fields: dict[str, Any] = msgspec.to_builtins(self)
+        return fields
+
+
+class Release:
+    """Builds contexts for one agent. What no longer fits its parameters is held back."""
+
+    def __init__(self, agent: Agent) -> None:
+        self._slots = [(fold(p.name), p.variable, p, _spellings(p)) for p in agent.parameters]
+
+    def context(self, visits: list[Visit], basis: Basis | None, *, pending: bool, evidence: bool) -> Context:
+        """`visits` are merged, unexpired and newest first."""
+        context = Context("new", pending=pending)
+        sources: list[tuple[str, Fact, Visit, str | None]] = []
+
+        latest = {slot: (fact, visit) for visit in reversed(visits) for slot, fact in visit.latest.items()}
+        if NAME_SLOT in latest:
+            fact, visit = latest[NAME_SLOT]
+            context.customer_name = str(fact.value)
+            sources.append((NAME, fact, visit, None))
+
+        for visit in visits:
+            for intent in visit.intents:
+                context.past_open_intent_list.append(OpenIntent(intent.id, intent.text, moment(visit.ended)))
+                sources.append((OPEN_INTENTS, Fact(intent.text, intent.quote), visit, intent.id))
+
+        context.past_conversation_summary = _summary(visits)
+        if evidence:
+            sources += [(SUMMARY, Fact(visit.summary), visit, None) for visit in visits if visit.summary]
+            sources += [(SUMMARY, note, visit, None) for visit in visits for note in visit.notes]
+
+        for slot, variable, parameter, spellings in self._slots:
+            replaces = parameter.mode == "replace"
+            held = ([latest[slot]] if slot in latest else []) if replaces else _entries(visits, slot)
+            entries = []
+            for fact, visit in held:
+                value = spellings.get((type(fact.value), fact.value))
+                if value is None and (value := parameter.match(fact.value)) is None:
+                    continue
+                sources.append((variable, fact, visit, None))
+                if replaces:
+                    context.parameters[variable] = value
+                else:
+                    entries.append(Entry(value, moment(visit.ended)))
+            if entries:
+                context.parameters[variable] = entries
+
+        if sources or context.past_conversation_summary:
+            context.status, context.basis = "known", basis
+        if evidence:
+            context.evidence = [_evidence(*source) for source in sources]
+        return context
+
+
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(int(seconds), UTC)
+
+
+def _spellings(parameter: Parameter) -> dict[tuple[type, Value], Value]:
+    """A shortcut past `Parameter.match` for values stored just as the schema has them."""
+    return {(type(value), value): value for value in parameter.values}
+
+
+def _entries(visits: list[Visit], slot: str) -> Iterator[tuple[Fact, Visit]]:
+    """Oldest first, but a correction comes after every conversation that was under way when it was made."""
+    stating = [visit for visit in reversed(visits) if slot in visit.entries]
+    if corrections := [visit.ended for visit in stating if visit.corrector]:
+
+        def rank(visit: Visit) -> tuple[float, bool]:
+            during = (at for at in corrections if visit.started < at < visit.ended)
+            return next(during, visit.ended), bool(visit.corrector)
+
+        stating.sort(key=rank)
+    return ((fact, visit) for visit in stating for fact in visit.entries[slot])
+
+
+def _summary(visits: list[Visit]) -> str | None:
+    """A dated line for each of the last conversations, then one of the notes that they do not mention."""
+    lines = [_shorten(f"{_day(visit)}: {visit.summary}") for visit in visits if visit.summary]
+    shown = " ".join(lines)
+    notes = [
+        f"{note.value} ({_day(visit)})"
+        for visit in visits
+        for note in visit.notes
+        if not _mentions(shown, str(note.value))
+    ]
+    return "\n".join([*lines, "; ".join(notes)] if notes else lines) or None
+
+
+def _mentions(text: str, note: str) -> bool:
+    references = [reference for reference in _REFERENCE.findall(note) if len(reference) > 4]
+    return note in text or (bool(references) and all(reference in text for reference in references))
+
+
+def _shorten(line: str) -> str:
+    return line if len(line) <= MAX_SUMMARY else line[: MAX_SUMMARY - 1].rsplit(" ", 1)[0] + "…"
+
+
+def _day(visit: Visit) -> str:
+    year, month, day = time.gmtime(visit.ended)[:3]
+    return f"{year}-{month:02}-{day:02}"
+
+
+def _evidence(variable: str, fact: Fact, visit: Visit, intent: str | None) -> Evidence:
+    extracted = fact.quote or variable in (SUMMARY, OPEN_INTENTS)
+    return Evidence(
+        variable=variable,
+        value=fact.value,
+        quote=fact.quote,
+        source=visit.corrector or ("extracted" if extracted else "application"),
+        conversation=visit.conversation,
+        channel=visit.channel,
+        user=visit.user,
+        at=moment(visit.ended),
+        expires_at=moment(visit.expires),
+        id=intent,
+    )

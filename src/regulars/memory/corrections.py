@@ -1,0 +1,92 @@
+"""What a person or the application sets right. It outranks every conversation that started before it."""
+
+import secrets
+
+from msgspec.structs import replace
+
+from regulars.conversation import Conversation, Message, Value
+from regulars.errors import InputError, MemoryOffError, NotFoundError
+from regulars.memory.customer import Customer
+from regulars.memory.documents import Transaction
+from regulars.memory.identity import Who
+from regulars.memory.merge import merge
+from regulars.memory.space import Space
+from regulars.memory.visits import NAME_SLOT, Corrector, Strike, Visit, expiry, filled, intent_id
+from regulars.schema import NAME, fold
+
+
+def correction(
+    space: Space, by: Corrector, variable: str, value: Value | None, replacing: Value | None
+) -> Visit:
+    """A visit that sets `variable`, checked as the application's own values are."""
+    from regulars.extraction.pipeline import known_values
+    from regulars.extraction.redaction import redact
+
+    agent, slot = space.agent, fold(variable.removeprefix("/"))
+    parameter = agent.parameter(slot)
+    if slot == NAME_SLOT:
+        if value is not None and not (isinstance(value, str) and value.strip()):
+            raise InputError(f"{NAME} must be text, or null to clear it")
+        if value and redact([Message("customer", value)])[0].text != value:
+            raise InputError(f"{NAME} must not hold a card number or another secret")
+        given = Conversation([], customer_name=value)
+    elif parameter:
+        given = Conversation([], parameters={} if value is None else {parameter.variable: value})
+    else:
+        names = ", ".join([NAME, *(parameter.variable for parameter in agent.parameters)])
+        raise InputError(f"only these variables can be corrected: {names}")
+
+    strikes = [Strike(slot)]
+    if parameter and parameter.mode == "append" and (value is not None or replacing is not None):
+        if replacing is not None and (replacing := parameter.match(replacing)) is None:
+            raise InputError(f"the value to replace is not one of those of {parameter.variable}")
+        strikes = [] if replacing is None else [Strike(slot, replacing)]
+    return filled(replace(_blank(space, by), strikes=strikes), known_values(given, agent), agent.parameters)
+
+
+async def apply(space: Space, transaction: Transaction, who: Who, visit: Visit) -> None:
+    customer = await writable(space, transaction, who)
+    if customer.has_opted_out:
+        raise MemoryOffError("this customer has opted out of memory")
+    if not customer.is_identified:
+        raise InputError("that identity is shared by several contacts; name the customer by contact id")
+    # The first record keeps it. The others only lose what it takes back, which must outlast an unlink.
+    now = space.storage.clock()
+    for key, record in customer.records.items():
+        record.add(visit, now)
+        transaction.put(key, record)
+        visit = replace(visit, latest={}, entries={}, topics=[], revision=-1)
+
+
+async def close_intent(space: Space, transaction: Transaction, who: Who, by: Corrector, intent: str) -> None:
+    """An id that has been overtaken, because the customer asked again, closes its successor."""
+    customer = await writable(space, transaction, who)
+    visits = customer.visits(space.storage.clock())
+    topics = {intent_id(visit, topic): topic for visit in visits for topic in visit.topics}
+    if intent not in topics and not any(open.id == intent for visit in visits for open in visit.intents):
+        raise NotFoundError("this customer has no open intent with that id")
+    still_open = {open.id for visit in visits for open in visit.intents}
+    closure = replace(_blank(space, by), closed=[intent], topics=[topics[intent]] if intent in topics else [])
+    if intent in still_open and _would_close_others(visits, closure):
+        closure = replace(closure, topics=[])
+    await apply(space, transaction, who, closure)
+
+
+def _would_close_others(visits: list[Visit], closure: Visit) -> bool:
+    before, after = (sum(len(visit.intents) for visit in v) for v in (visits, merge([closure, *visits])[0]))
+    return before - after > 1
+
+
+async def writable(space: Space, transaction: Transaction, who: Who) -> Customer:
+    await transaction.load(space.switch_key, *who.keys)
+    if space.switch(transaction).since is not None:
+        raise MemoryOffError("memory is off, so nothing can be stored")
+    return Customer(transaction, who)
+
+
+def _blank(space: Space, by: Corrector) -> Visit:
+    if by not in ("application", "human"):
+        raise InputError('a correction is by "application" or by "human"')
+    now = space.stamp()
+    expires = expiry(now, space.agent.retention_days)
+    return Visit(f"correction-{secrets.token_hex(4)}", now, now, expires, corrector=by)

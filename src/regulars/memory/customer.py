@@ -1,0 +1,123 @@
+"""One customer, across the records that are linked at this moment."""
+
+from typing import Literal
+
+from regulars.errors import TooLargeError
+from regulars.memory.documents import Transaction
+from regulars.memory.identity import Who
+from regulars.memory.merge import merge
+from regulars.memory.records import OWN, ChannelRecord, ContactRecord, Pending, Record
+from regulars.memory.visits import Visit
+
+MAX_LINKS = 100
+
+Refusal = Literal["unidentified", "group", "off", "opted_out", "forgotten", "unlinked", "too_old"]
+"""Why a conversation is not remembered."""
+
+
+class Customer:
+    """A view of loaded records. Changes to them are saved through the same transaction."""
+
+    __slots__ = ("channel", "contact", "contact_key", "records", "transaction", "who")
+
+    def __init__(self, transaction: Transaction, who: Who) -> None:
+        self.transaction = transaction
+        self.who = who
+        self.channel = transaction.open(who.channel_key, ChannelRecord) if who.channel_key else None
+        self.contact_key = who.contact_key or self._linked_contact()
+        self.contact = transaction.open(self.contact_key, ContactRecord) if self.contact_key else None
+
+        self.records: dict[str, Record] = {}
+        if self.contact_key and self.contact:
+            self.records[self.contact_key] = self.contact
+            for key in self.contact.members:
+                member = transaction.open(key, ChannelRecord)
+                if member.contact_key == self.contact_key:
+                    self.records[key] = member
+        if who.channel_key and self.channel and self._owns(self.channel):
+            self.records[who.channel_key] = self.channel
+
+    @classmethod
+    async def load(cls, transaction: Transaction, who: Who) -> "Customer":
+        await transaction.load(*who.keys)
+        return cls(transaction, who)
+
+    def _linked_contact(self) -> str | None:
+        if self.channel and (key := self.channel.contact_key):
+            return key if self.who.channel_key in self.transaction.open(key, ContactRecord).members else None
+        return None
+
+    def _owns(self, channel: ChannelRecord) -> bool:
+        """With a contact id, an identity that no contact has claimed counts as the link it is about to be."""
+        return not channel.shared and (self.who.contact_key is None or channel.contact_key is None)
+
+    @property
+    def is_identified(self) -> bool:
+        """False for a shared number that comes without a contact id."""
+        return bool(self.records)
+
+    @property
+    def has_opted_out(self) -> bool:
+        return any(record.opt_outs and record.opt_outs.since is not None for record in self.records.values())
+
+    def visits(self, now: float) -> list[Visit]:
+        """Their memory, merged and newest first."""
+        parts = [visits for record in self.records.values() for visits in record.parts.values()]
+        unexpired = [visit for visits in parts for visit in visits if visit.expires > now]
+        return merge(unexpired)[0] if len(parts) > 1 else unexpired
+
+    def pending(self, now: float) -> dict[str, Pending]:
+        """Their transcripts that have yet to be extracted, by key."""
+        return {
+            key: pending
+            for record in self.records.values()
+            for key, pending in record.pending.items()
+            if pending.expires > now and not pending.failed
+        }
+
+    def refusal(self, started: float, ended: float) -> Refusal | None:
+        """Why a conversation of that time may not enter their memory, if it may not."""
+        if not self.is_identified:
+            return "unidentified"
+        if any(r.opt_outs and r.opt_outs.overlaps(started, ended) for r in self.records.values()):
+            return "opted_out"
+        if self.channel and not self.channel.shared and started <= self.channel.forgotten_at:
+            return "forgotten"
+        if self.who.contact_key and self.contact:
+            if started <= self.contact.forgotten_at:
+                return "forgotten"
+            return (
+                "unlinked"
+                if started <= self.contact.unlinked_at.get(self.who.channel_key or OWN, 0)
+                else None
+            )
+        return "unidentified" if self.channel and started <= self.channel.fresh_since else None
+
+    def remember(self, visit: Visit, now: float) -> int:
+        """Merge a conversation into the part that it came through, and count the items pushed out."""
+        part = self.who.channel_key if self.who.contact_key else None
+        return self.home().add(visit, now, part or OWN)
+
+    def home(self) -> Record:
+        """The record that keeps what they say, marked to be saved."""
+        record = self.records[self.who.home]
+        if isinstance(record, ContactRecord):
+            record.contact_id = self.who.contact_id
+        self.transaction.put(self.who.home, record)
+        return record
+
+    def link(self, at: float, *, explicit: bool = False) -> None:
+        """Join the channel identity to the contact, if the identity names both."""
+        who, contact, channel = self.who, self.contact, self.channel
+        if not (who.contact_key and who.channel_key and who.address and contact and channel):
+            return
+        if who.channel_key in contact.members or len(contact.members) < MAX_LINKS:
+            contact.members[who.channel_key] = who.address
+        elif explicit:  # a conversation needs no link: its contact id already says whose it is
+            raise TooLargeError(f"a contact has at most {MAX_LINKS} channel identities; unlink some")
+        self.home()
+        if explicit:
+            channel.assign(who.contact_key, at)
+        else:
+            channel.seen_with(who.contact_key, at)
+        self.transaction.put(who.channel_key, channel)

@@ -1,0 +1,106 @@
+"""Decides whom an identity identifies, and which records are theirs."""
+
+import re
+
+from msgspec import Struct
+
+from regulars.conversation import VOICE, Identity
+from regulars.errors import InputError
+from regulars.memory.context import Basis
+from regulars.memory.space import Space
+
+_E164 = re.compile(r"\+[1-9][0-9]{6,14}")
+
+
+class Address(Struct, frozen=True, array_like=True):
+    """A user of one channel. On voice, `user` is in E.164."""
+
+    channel: str
+    user: str
+
+
+class Who(Struct, frozen=True, omit_defaults=True):
+    """An identified customer: the keys of their channel record, their contact record, or both."""
+
+    address: Address | None = None
+    channel_key: str | None = None
+    contact_id: str | None = None
+    contact_key: str | None = None
+    basis: Basis = "authentication"
+
+    @property
+    def keys(self) -> list[str]:
+        return [key for key in (self.contact_key, self.channel_key) if key]
+
+    @property
+    def home(self) -> str:
+        """The record that keeps what they say."""
+        return self.keys[0]
+
+
+def channel_of(identity: Identity) -> str:
+    return (identity.channel or "").strip().lower() or "chat"
+
+
+class Identifier:
+    def __init__(self, space: Space) -> None:
+        self._space = space
+        self._own_numbers = frozenset(self._e164(number) for number in space.agent.own_numbers)
+
+    def customer(self, identity: Identity, *, hopeful: bool = False) -> Who | None:
+        """Who is speaking, or None if the application has not shown that.
+
+        `hopeful` takes a number that looks like E.164 as valid. Checking costs more than all the rest of
+        a recall, and a number that has a record was checked when the record was made.
+        """
+        channel, user = channel_of(identity), _given(identity.user)
+        if channel != VOICE:
+            trusted = identity.authenticated
+        else:
+            user = None if identity.verified is False else self._caller(user, hopeful=hopeful)
+            by_number = user is not None and not self._space.agent.voice_requires_authentication
+            trusted = identity.authenticated or by_number
+        if not trusted:
+            return None
+        basis: Basis = "authentication" if identity.authenticated else "callerId"
+        return self._who(channel, user, _given(identity.contact_id), basis)
+
+    def subject(self, identity: Identity, *, own_numbers: bool = True) -> Who:
+        """Whom an administrator means, authenticated or not."""
+        channel, user = channel_of(identity), _given(identity.user)
+        if channel == VOICE and user is not None:
+            user = self._e164(user) if own_numbers else self._caller(user)
+        if who := self._who(channel, user, _given(identity.contact_id), "authentication"):
+            return who
+        if channel == VOICE:
+            raise InputError(
+                "that number identifies nobody: it is withheld, invalid, an extension or the business's "
+                "own (a national spelling needs `region`)"
+            )
+        raise InputError("name the customer by a phone number, a channel and user, or a contact id")
+
+    def _caller(self, number: str | None, *, hopeful: bool = False) -> str | None:
+        if number is not None and not (hopeful and _E164.fullmatch(number)):
+            number = self._e164(number)
+        return None if number in self._own_numbers else number
+
+    def _e164(self, number: str) -> str | None:
+        from regulars import phone
+
+        return phone.e164(number, self._space.agent.region)
+
+    def _who(self, channel: str, user: str | None, contact_id: str | None, basis: Basis) -> Who | None:
+        if user is None and contact_id is None:
+            return None
+        space = self._space
+        return Who(
+            Address(channel, user) if user else None,
+            f"{space.customers}channel/{space.digest(channel, user)}" if user else None,
+            contact_id,
+            f"{space.customers}contact/{space.digest(contact_id)}" if contact_id else None,
+            basis,
+        )
+
+
+def _given(text: str | None) -> str | None:
+    return text if text and not text.isspace() else None

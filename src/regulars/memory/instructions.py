@@ -1,0 +1,87 @@
+"""Fills memory into instructions, as data that cannot pose as an instruction or a variable."""
+
+import json
+import re
+import unicodedata
+from functools import lru_cache
+
+from regulars.errors import NotFoundError
+from regulars.memory.context import Context
+from regulars.schema import BUILT_INS, NAME, OPEN_INTENTS, SUMMARY, Agent, fold
+
+# Latin letters only: in Thai a variable stands in running text with no space around it.
+_WORD = "0-9A-Za-z_À-ɏ"
+_URL = r"(?<![A-Za-z0-9+.-])(?:[A-Za-z][A-Za-z0-9+.-]*://|www\.)\S*"
+_BEFORE = rf"(?<![{_WORD}/\\~}}])(?<!(?<![{_WORD}])\.)"  # not inside a path, nor after ./ or ../
+_AFTER = rf"(?![{_WORD}/]|[.-][{_WORD}])"
+
+
+def variables(agent: Agent) -> tuple[str, ...]:
+    """The names that instructions can use, without their slash."""
+    return (*BUILT_INS, *(parameter.variable for parameter in agent.parameters))
+
+
+def template_of(agent: Agent, child: str | None = None) -> str:
+    if child is None:
+        return agent.instructions
+    for candidate in agent.descendants():
+        if fold(candidate.name) == fold(child):
+            return candidate.instructions
+    names = ", ".join(candidate.name for candidate in agent.descendants()) or "none"
+    raise NotFoundError(f"{agent.name} has no child named {child!r}; it has: {names}")
+
+
+def render(template: str, agent: Agent, context: Context) -> str:
+    """Replace each variable in one pass. URLs, paths and unknown names stay as they are."""
+    return _pattern(variables(agent)).sub(
+        lambda match: _text(match[1], agent, context) if match[1] else match[0], template
+    )
+
+
+def misspelt_variables(agent: Agent) -> list[tuple[str, str]]:
+    """Names in the instructions that stay as they are, each with the variable that was probably meant."""
+    from difflib import get_close_matches
+
+    known = {fold(name): name for name in variables(agent)}
+    templates = [agent.instructions, *(child.instructions for child in agent.descendants())]
+    unresolved = " ".join(render(template, agent, Context("new")) for template in templates)
+    used = dict.fromkeys(re.findall(rf"(?<!\S)/(\w+){_AFTER}", unresolved))
+    return [(name, known[near]) for name in used for near in get_close_matches(fold(name), known, 1, 0.7)]
+
+
+@lru_cache(maxsize=256)
+def _pattern(names: tuple[str, ...]) -> re.Pattern[str]:
+    longest_first = "|".join(re.escape(name) for name in sorted(names, key=len, reverse=True))
+    return re.compile(rf"{_URL}|{_BEFORE}/({longest_first}){_AFTER}")
+
+
+def _text(variable: str, agent: Agent, context: Context) -> str:
+    if variable == NAME:
+        return _quote(context.customer_name) if context.customer_name else "unknown"
+    if variable == SUMMARY:
+        summary = context.past_conversation_summary
+        return ", ".join(map(_quote, summary.split("\n"))) if summary else "none"
+    if variable == OPEN_INTENTS:
+        intents = context.past_open_intent_list
+        return ", ".join(f"{_quote(intent.text)} ({intent.at:%Y-%m-%d})" for intent in intents) or "none"
+    value = context.parameters.get(variable)
+    if isinstance(value, list):
+        return ", ".join(f"{_quote(entry.value)} ({entry.at:%Y-%m-%d})" for entry in value)
+    if value is not None:
+        return _quote(value)
+    appends = any(p.variable == variable and p.mode == "append" for p in agent.parameters)
+    return "none" if appends else "unknown"
+
+
+def _quote(value: object) -> str:
+    if isinstance(value, str) and not value.isprintable():
+        value = "".join(map(_visible, value))
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _visible(character: str) -> str:
+    """Line breaks become spaces. Invisible marks, which can hide text from a person, go."""
+    if character.isspace():
+        return " "
+    joiner = character in "\u200c\u200d"  # part of the spelling in Persian and Indic scripts
+    return character if joiner or unicodedata.category(character) not in ("Cc", "Cf") else ""

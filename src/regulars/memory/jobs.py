@@ -1,0 +1,191 @@
+"""The life of a queued transcript: claimed by one worker, then remembered, dropped or put back."""
+
+import secrets
+from typing import Literal
+
+from msgspec import Struct
+
+from regulars.clock import MINUTE
+from regulars.errors import ExtractionError, ExtractorUnavailableError
+from regulars.extraction.contract import Extraction, OpenIntent, Task
+from regulars.memory.customer import Customer, Refusal
+from regulars.memory.documents import Transaction
+from regulars.memory.intake import refusal_of
+from regulars.memory.space import Space
+from regulars.memory.transcript import Transcript, all_messages, discard, list_with_owner
+from regulars.memory.visits import Visit, filled
+
+CLAIM_SECONDS = 10
+RETRY_SECONDS = (1, 5)
+MAX_CLAIMS = 25
+"""A transcript that takes its worker down this often is set aside, so that it cannot block the queue."""
+
+_LOOK_BACK = 4
+
+
+class Job(Struct, frozen=True):
+    key: str
+    claim: str
+    transcript: Transcript
+    task: Task
+
+
+class Result(Struct, frozen=True):
+    """What became of a job. `filled` names the variables that it gave a value."""
+
+    outcome: Literal["remembered", "failed"] | Refusal
+    batch: str | None
+    filled: tuple[str, ...] = ()
+    dropped: int = 0
+
+
+async def claim(space: Space, transaction: Transaction, key: str) -> Job | Result | None:
+    """Take a due transcript or, to keep a customer's conversations in order, an older one of theirs."""
+    now = space.storage.clock()
+    await transaction.load(key, space.switch_key)
+    transcript = transaction.get(key, Transcript)
+    if not (transcript and transcript.owner and _is_due(transcript, now)):
+        return None
+    if not transcript.urgent:
+        pending = (await Customer.load(transaction, transcript.owner)).pending(now)
+        earlier = sorted((p.ended, other) for other, p in pending.items() if p.ended < transcript.ended)
+        for _, older_key in earlier[:_LOOK_BACK]:
+            older = await transaction.fetch(older_key, Transcript)
+            if older and older.claim and not _is_due(older, now):
+                return None
+            if older and _is_due(older, now):
+                key, transcript = older_key, older
+                break
+    return await _take(space, transaction, key, transcript)
+
+
+def _is_due(transcript: Transcript, now: float) -> bool:
+    due_at = transcript.due_at()
+    return due_at is not None and due_at <= now
+
+
+async def _take(space: Space, transaction: Transaction, key: str, transcript: Transcript) -> Job | Result:
+    assert transcript.owner  # only a muted or anonymous live transcript has none, and those are never due
+    now = space.storage.clock()
+    customer = await Customer.load(transaction, transcript.owner)
+    if refusal := refusal_of(space, customer, transcript):
+        await discard(transaction, key, transcript)
+        return Result(refusal, transcript.batch)
+    if transcript.claims >= MAX_CLAIMS and not transcript.live:
+        transcript.error = "the worker stopped each time that it tried this conversation"
+        return await _set_aside(transaction, key, transcript)
+    transcript.claim, transcript.not_before = secrets.token_hex(8), now + CLAIM_SECONDS
+    transcript.claims += 1
+    transaction.put(key, transcript)
+    open_intents = [
+        OpenIntent(intent.id, intent.text, intent.topic)
+        for visit in customer.visits(now)
+        if visit.ended <= transcript.ended and visit.conversation != transcript.conversation
+        for intent in visit.intents
+    ]
+    messages = await all_messages(transaction, key, transcript)
+    return Job(
+        key, transcript.claim, transcript, Task(messages, transcript.definition.parameters, open_intents)
+    )
+
+
+async def renew(space: Space, transaction: Transaction, job: Job) -> None:
+    if transcript := await _still_claimed(transaction, job):
+        transcript.not_before = space.storage.clock() + CLAIM_SECONDS
+        transaction.put(job.key, transcript)
+
+
+async def finish(space: Space, transaction: Transaction, job: Job, extraction: Extraction) -> Result | None:
+    """Merge an extraction into memory and delete its transcript, unless that has been erased meanwhile."""
+    await transaction.load(job.key, space.switch_key)
+    transcript = await _still_claimed(transaction, job)
+    if not (transcript and transcript.owner):
+        return None
+    customer = await Customer.load(transaction, transcript.owner)
+    if refusal := refusal_of(space, customer, transcript):
+        await discard(transaction, job.key, transcript)
+        return Result(refusal, transcript.batch)
+
+    visit = filled(_visit_of(job.transcript), extraction, transcript.definition.parameters)
+    dropped = customer.remember(visit, space.storage.clock())
+    if transcript.live or transcript.revision > job.transcript.revision:
+        transcript.urgent = not transcript.live
+        _unclaim(transaction, job.key, transcript)
+        return None
+    await discard(transaction, job.key, transcript)
+    variables = tuple(variable for variable, findings in extraction.parameters.items() if findings)
+    return Result("remembered", transcript.batch, variables, dropped)
+
+
+async def fail(space: Space, transaction: Transaction, job: Job, error: ExtractionError) -> Result | None:
+    """Put a job back for another try or, after the last, show it as failed."""
+    if (transcript := await _still_claimed(transaction, job)) is None:
+        return None
+    _unclaim(transaction, job.key, transcript)
+    transcript.error = str(error)
+    if transcript.live:  # it is extracted again when it ends
+        transcript.urgent = False
+    elif not isinstance(error, ExtractorUnavailableError):
+        if transcript.failures >= len(RETRY_SECONDS):
+            return await _set_aside(transaction, job.key, transcript)
+        transcript.not_before = space.storage.clock() + RETRY_SECONDS[transcript.failures]
+        transcript.failures += 1
+    return None
+
+
+async def retry(transaction: Transaction, key: str) -> bool:
+    """Queue a failed transcript again, or a waiting one at once. False if there is no such transcript."""
+    transcript = await transaction.fetch(key, Transcript)
+    if transcript is None or transcript.live:
+        return False
+    transcript.make_ready()
+    await list_with_owner(transaction, key, transcript, listed=True)
+    transaction.put(key, transcript)
+    return True
+
+
+async def hurry(space: Space, transaction: Transaction, customer: Customer, *, but: str = "") -> list[str]:
+    """Move a customer's latest transcripts to the head of the queue, and return their keys."""
+    now = space.storage.clock()
+    pending = customer.pending(now)
+    keys = sorted(pending.keys() - {but}, key=lambda key: pending[key].ended)[-_LOOK_BACK:]
+    await transaction.load(*keys)
+    for key in keys:
+        if transcript := transaction.get(key, Transcript):
+            transcript.urgent = transcript.owner is not None
+            transaction.put(key, transcript)
+        elif pending[key].ended < now - MINUTE:  # a crash came between listing it and writing it
+            for record_key, record in customer.records.items():
+                if record.pending.pop(key, None):
+                    transaction.put(record_key, record)
+    return keys
+
+
+async def _still_claimed(transaction: Transaction, job: Job) -> Transcript | None:
+    transcript = await transaction.fetch(job.key, Transcript)
+    return transcript if transcript and transcript.claim == job.claim else None
+
+
+def _unclaim(transaction: Transaction, key: str, transcript: Transcript) -> None:
+    transcript.claim, transcript.claims, transcript.not_before = None, 0, 0
+    transaction.put(key, transcript)
+
+
+async def _set_aside(transaction: Transaction, key: str, transcript: Transcript) -> Result:
+    transcript.state, transcript.claim = "failed", None
+    await list_with_owner(transaction, key, transcript, listed=True)
+    transaction.put(key, transcript)
+    return Result("failed", transcript.batch)
+
+
+def _visit_of(transcript: Transcript) -> Visit:
+    address = transcript.owner and transcript.owner.address
+    return Visit(
+        conversation=transcript.conversation,
+        started=transcript.started,
+        ended=transcript.ended,
+        expires=transcript.expires_at(),
+        revision=transcript.revision,
+        channel=address.channel if address else None,
+        user=address.user if address else None,
+    )

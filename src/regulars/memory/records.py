@@ -1,0 +1,133 @@
+"""The stored records of customers: one for each channel identity, and one for each contact.
+
+What is said with a contact id is kept in the contact's record, and anything else in the channel
+identity's own. Nothing ever moves between them: a link holds only while both records name each other,
+so one compare-and-swap makes or breaks it on any back end.
+"""
+
+from msgspec import Struct
+
+from regulars.clock import YEAR
+from regulars.memory.documents import Stored
+from regulars.memory.identity import Address
+from regulars.memory.merge import merge
+from regulars.memory.space import Pauses
+from regulars.memory.visits import Visit
+
+OWN = ""
+"""The part of a record that came through no other identity."""
+
+
+class Pending(Struct, frozen=True, array_like=True):
+    """A transcript of this customer's that is live, queued or failed."""
+
+    ended: float
+    expires: float
+    failed: bool = False
+
+
+class Record(Stored):
+    parts: dict[str, list[Visit]] = {}
+    pending: dict[str, Pending] = {}
+    state_prefixes: list[str] = []
+    """Their user state, where the application keeps it under other ids than their own."""
+    opt_outs: Pauses | None = None
+    forgotten_at: float = 0
+    dropped: int = 0
+
+    def add(self, visit: Visit, now: float, part: str = OWN) -> int:
+        """Merge a visit in, and count the items that it pushed out."""
+        self.expire(now)
+        self.parts[part], dropped = merge([visit, *self.parts.get(part, ())])
+        self.dropped += dropped
+        return dropped
+
+    def expire(self, now: float) -> int:
+        """Delete what has expired, and count the visits."""
+        before = sum(map(len, self.parts.values()))
+        parts = {part: [v for v in visits if v.expires > now] for part, visits in self.parts.items()}
+        self.parts = {part: visits for part, visits in parts.items() if visits}
+        self.pending = {key: pending for key, pending in self.pending.items() if pending.expires > now}
+        if self.forgotten_at + YEAR <= now:  # whatever started before it is too old by now
+            self.forgotten_at = 0
+        if not self.parts:
+            self.dropped = 0
+        return before - sum(map(len, self.parts.values()))
+
+    def pause(self, *, paused: bool, now: float) -> None:
+        opt_outs = self.opt_outs or Pauses()
+        opt_outs.set(paused=paused, now=now)
+        self.opt_outs = None if opt_outs.is_empty() else opt_outs
+
+    def erase(self, now: float) -> None:
+        """Keep only the choice to opt out, and the time before which nothing may come back."""
+        self.parts, self.pending, self.state_prefixes, self.dropped = {}, {}, [], 0
+        self.forgotten_at = max(now, self.forgotten_at)
+
+    def due_at(self) -> float | None:
+        times = [visit.expires for visits in self.parts.values() for visit in visits]
+        times += [pending.expires for pending in self.pending.values()]
+        times += [self.forgotten_at + YEAR] if self.forgotten_at else []
+        return min(times, default=None)
+
+    def is_empty(self) -> bool:
+        return self == type(self)()
+
+
+class ChannelRecord(Record):
+    contact_key: str | None = None
+    """The contact that it was seen with. It stays after `unlink`, to notice a second one."""
+    shared: bool = False
+    assigned_at: float = 0
+    fresh_since: float = 0
+
+    def seen_with(self, contact_key: str, started: float) -> None:
+        """A conversation that started then carried both this identity and that contact's id."""
+        if contact_key == self.contact_key or self.shared or started <= self.fresh_since:
+            return
+        if started < self.assigned_at:  # news of an earlier holder arrives after the explicit link
+            self._start_afresh(self.assigned_at)
+        elif self.contact_key is None:
+            self.contact_key = contact_key
+        else:
+            self.contact_key, self.shared, self.parts = None, True, {}
+
+    def assign(self, contact_key: str, now: float) -> None:
+        """The application says that it is this contact's from now on."""
+        if self.shared or self.contact_key not in (None, contact_key):
+            self._start_afresh(now)
+            self.opt_outs = None
+        self.contact_key, self.shared, self.assigned_at = contact_key, False, now
+
+    def erase(self, now: float) -> None:
+        super().erase(now)
+        self.contact_key, self.assigned_at, self.fresh_since = None, 0, 0
+
+    def related(self) -> tuple[str, ...]:
+        return (self.contact_key,) if self.contact_key else ()
+
+    def _start_afresh(self, since: float) -> None:
+        visits = [visit for visit in self.parts.get(OWN, ()) if visit.started > since]
+        self.parts, self.fresh_since = {OWN: visits} if visits else {}, since
+
+
+class ContactRecord(Record):
+    contact_id: str | None = None
+    members: dict[str, Address] = {}
+    unlinked_at: dict[str, float] = {}
+
+    def unlink(self, channel_key: str, now: float) -> None:
+        self.members.pop(channel_key, None)
+        self.parts.pop(channel_key, None)
+        self.unlinked_at[channel_key] = now
+
+    def erase(self, now: float) -> None:
+        super().erase(now)
+        self.contact_id, self.members, self.unlinked_at = None, {}, {}
+
+    def related(self) -> tuple[str, ...]:
+        return tuple(self.members)
+
+
+def shape_of(key: str) -> type[Record]:
+    return ContactRecord if key.rsplit("/", 2)[1] == "contact" else ChannelRecord
