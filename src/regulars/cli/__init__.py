@@ -2,7 +2,7 @@
 
 import typer
 
-from regulars.cli import evaluate, extract, storage
+from regulars.cli import agent, customers, demo, evaluate, extract, ingest, operations, storage
 
 app = typer.Typer(
     help="Memory and state for customer-service agents.",
@@ -10,8 +10,16 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # its tracebacks can show local variables, and so customers' words
 )
+app.command()(demo.demo)
+app.command()(agent.init)
+app.command()(agent.check)
+app.command()(ingest.ingest)
 app.command()(extract.extract)
 app.command("eval")(evaluate.evaluate)
+for about_a_customer in customers.COMMANDS:
+    app.command(rich_help_panel="One customer")(about_a_customer)
+for operation in operations.COMMANDS:
+    app.command(rich_help_panel="Operations")(operation)
 app.add_typer(storage.app, name="storage")
 
 

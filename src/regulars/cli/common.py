@@ -2,10 +2,11 @@
 
 import asyncio
 import functools
+import inspect
 import sys
 from collections.abc import Callable, Coroutine
 from pathlib import Path
-from typing import Annotated, Any, ParamSpec
+from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
 
 import msgspec
 import typer
@@ -13,6 +14,8 @@ import typer
 from regulars.errors import RegularsError
 
 P = ParamSpec("P")
+T = TypeVar("T")
+Run = Coroutine[Any, Any, None]
 
 DEFAULT_CONFIG = Path("agent.toml")
 DEFAULT_STORAGE = "sqlite:///regulars.db"
@@ -27,7 +30,7 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 YesOption = Annotated[bool, typer.Option("--yes", help="Do not ask for confirmation.")]
 
 
-def command(function: Callable[P, Coroutine[Any, Any, None]]) -> Callable[P, None]:
+def command(function: Callable[P, Run]) -> Callable[P, None]:
     """Run an async command, and turn an error of ours into a message and exit status 1."""
 
     @functools.wraps(function)
@@ -40,6 +43,27 @@ def command(function: Callable[P, Coroutine[Any, Any, None]]) -> Callable[P, Non
             raise typer.Exit(1) from None
 
     return run
+
+
+def takes(
+    build: Callable[..., T],
+) -> Callable[[Callable[Concatenate[T, ...], Run]], Callable[..., Run]]:
+    """Give a command the options of `build`, and hand it first what `build` makes of them."""
+
+    def decorate(function: Callable[Concatenate[T, ...], Run]) -> Callable[..., Run]:
+        shared = inspect.signature(build).parameters
+        _, *own = inspect.signature(function).parameters.values()
+        parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*shared.values(), *own)]
+
+        async def run(**arguments: Any) -> None:
+            await function(build(**{name: arguments.pop(name) for name in shared}), **arguments)
+
+        functools.update_wrapper(run, function)
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in parameters}
+        return run
+
+    return decorate
 
 
 def warn(line: str) -> None:

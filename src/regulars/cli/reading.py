@@ -14,24 +14,21 @@ The first parameter receives the stream, and Typer sees the parameters of `_tran
 """
 
 import functools
-import inspect
 import sys
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Concatenate, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import msgspec
 import typer
 
-from regulars.cli.common import warn
+from regulars.cli.common import takes, warn
 from regulars.conversation import VOICE
 from regulars.errors import InputError
 
 if TYPE_CHECKING:
     from regulars.transcripts import BadRecord, Entry, ReadOptions
-
-Run = Coroutine[Any, Any, None]
 
 
 class Transcripts:
@@ -113,20 +110,7 @@ def _pairs(arguments: list[str] | None, usage: str) -> dict[str, str]:
     return dict(argument.split("=", 1) for argument in arguments or ())
 
 
-def reads_transcripts(function: Callable[Concatenate[Transcripts, ...], Run]) -> Callable[..., Run]:
-    """Give a command the FILE... argument and the reader's options, and hand it `Transcripts` first."""
-    shared = inspect.signature(_transcripts).parameters
-    _, *own = inspect.signature(function, eval_str=True).parameters.values()
-    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*shared.values(), *own)]
-
-    async def run(**arguments: Any) -> None:
-        transcripts = _transcripts(**{name: arguments.pop(name) for name in shared})
-        await function(transcripts, **arguments)
-
-    functools.update_wrapper(run, function)
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {each.name: each.annotation for each in parameters}
-    return run
+reads_transcripts = takes(_transcripts)
 
 
 @contextmanager

@@ -1,0 +1,38 @@
+"""`init` and `check`: an agent's definition."""
+
+from pathlib import Path
+
+from regulars.cli.common import DEFAULT_CONFIG, ConfigOption, command, warn
+from regulars.config import load_agent
+from regulars.errors import ConfigError
+from regulars.memory.instructions import misspelt_variables, variables
+
+BUNDLED = Path(__file__).with_name("bundled")
+STARTER = BUNDLED / "agent.toml"
+
+
+@command
+async def init(config: ConfigOption = DEFAULT_CONFIG) -> None:
+    """Write a starter agent.toml."""
+    try:
+        with config.open("xb") as file:
+            file.write(STARTER.read_bytes())
+    except FileExistsError:
+        raise ConfigError(f"{config} already exists, and was left as it is") from None
+    except OSError as error:
+        raise ConfigError(f"{config}: {error.strerror}") from None
+    print(f"Wrote {config}. Edit it, then run `regulars check`.")
+
+
+@command
+async def check(config: ConfigOption = DEFAULT_CONFIG) -> None:
+    """Validate an agent.toml, and name every problem."""
+    agent = load_agent(config)
+    paths = {"examples": agent.examples, "model_dir": agent.model_dir}
+    if missing := [
+        f"{config}: {key}: {to} does not exist" for key, to in paths.items() if to and not Path(to).exists()
+    ]:
+        raise ConfigError(*missing)
+    for name, meant in misspelt_variables(agent):
+        warn(f"warning: /{name} is not a variable, so it stays as it is; did you mean /{meant}?")
+    print(f"{config} is valid. {agent.name} remembers: {', '.join(f'/{name}' for name in variables(agent))}")
