@@ -172,6 +172,16 @@ def test_text_joins_the_lines_of_a_message():
     assert talk(one(text)) == [("agent", "See\nhttps://example.com\nYour order is: late"), ("customer", "ok")]
 
 
+@pytest.mark.parametrize("mark", ["\x1b[32m", "👤 ", "### ", "> ", "12. ", "(10:02 AM) "])
+def test_a_mark_before_a_label_does_not_give_the_turn_to_the_last_speaker(mark):
+    assert talk(one(f"Agent: a\n{mark}Customer: b")) == [("agent", "a"), ("customer", "b")]
+
+
+def test_a_list_inside_a_message_starts_no_turn():
+    assert talk(one("Agent: Booked.\n- Customer: Zoë")) == [("agent", "Booked.\n- Customer: Zoë")]
+    assert talk(one("- Agent: a\n- Customer: b")) == [("agent", "a"), ("customer", "b")]
+
+
 def test_system_is_the_agent_unless_it_instructs_an_assistant():
     assert talk(one("System: Hello\nUser: Hi")) == [("agent", "Hello"), ("customer", "Hi")]
     assert talk(one("System: Be brief\nUser: Hi\nAssistant: Yes")) == [("customer", "Hi"), ("agent", "Yes")]

@@ -26,7 +26,9 @@ async def extract(
     """Show what would be remembered from conversations, and store nothing."""
     from regulars.config import load_agent
 
-    failed = await extract_each(load_agent(config), transcripts, _print_record if json else _print_evidence)
+    failed = await extract_each(
+        load_agent(config), transcripts.in_any_zone(), _print_record if json else _print_evidence
+    )
     if failed or transcripts.bad:
         raise typer.Exit(1)
 

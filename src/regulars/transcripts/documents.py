@@ -11,7 +11,7 @@ from regulars.transcripts.formats import activities, amazon, messages, rows, vco
 from regulars.transcripts.lines import Line, bounded
 from regulars.transcripts.options import ReadOptions
 
-_START = re.compile(r"\s*(\{|\[\s*(\{|\[|\]|$))")
+_START = re.compile(r"\s*(//|\{|\[\s*(\{|\[|\]|$))")
 _NOT_SPACE = re.compile(r"\S")
 _WRAPPERS = ("activities", "transcript", "value", "conversations", "data")
 _UNKNOWN = "the JSON is in no known format; a conversation is an object with a list of messages"

@@ -12,7 +12,7 @@ import msgspec
 from regulars.conversation import VOICE, Conversation, Message, Value
 from regulars.errors import InputError
 from regulars.transcripts.entries import BadRecord
-from regulars.transcripts.fields import as_flag, as_id
+from regulars.transcripts.fields import as_flag, as_id, plain
 
 NOT_TEXT = "the text is not valid in its encoding; save the file as UTF-8, or pass --encoding, such as cp1252"
 TOO_DEEP = "the JSON is nested hundreds of levels deep, which no transcript is"
@@ -106,4 +106,5 @@ class Draft:
         """
         first = next((n for n, each in enumerate(self.messages) if each.role == "customer" and each.at), None)
         opening = self.messages if first is None else self.messages[: first + 1]
-        return hashlib.blake2b(msgspec.json.encode(opening), digest_size=6).hexdigest()
+        content = [(message.role, plain(message.text), message.at) for message in opening]
+        return hashlib.blake2b(msgspec.json.encode(content), digest_size=6).hexdigest()

@@ -107,6 +107,8 @@ def _drafts(lines: Iterator[Line], name: str, options: ReadOptions) -> Iterator[
     seen = list(bounded(islice(lines, _HEAD_LINES)))
     if not seen:
         return
+    if seen[0][1].startswith("```"):
+        raise InputError("the file starts with a Markdown code fence; delete the ``` lines around it")
     head = [text for _, text in seen if text.strip()] + ([""] if len(seen) < _HEAD_LINES else [])
     everything = chain(seen, lines)
     if documents.is_json_lines(head):

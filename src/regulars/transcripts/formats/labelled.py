@@ -15,11 +15,13 @@ from regulars.transcripts.times import read_time
 _STAMP = r"[^\[\]()]{0,24}?\d:\d\d[^\[\]()]{0,20}"
 _BARE_STAMP = r"(?:\d[-/.\d]{5,9},?[ T])?\d\d?:\d\d[:.\d]{0,13}(?: ?[AP]M|Z|[+-]\d\d:?\d\d)?"
 _TURN = re.compile(
-    rf"[-*>\s]{{0,12}}(?:\d{{1,4}}[.)] )?"
+    rf"[\W_]{{0,12}}?(?:\d{{1,4}}[.)] )?"
     rf"(?:(?:[\[(](?P<before>{_STAMP})[\])]|(?P<bare>{_BARE_STAMP}))[-|\s]{{0,4}})?"
     rf"\*{{0,2}}(?P<label>[^\W\d_][^:：\[\]*]{{0,59}}?)\*{{0,2}}\s?(?:[\[(](?P<after>{_STAMP})[\])])?"
     r"\*{0,2}\s?[:：](?!//)\*{0,2}"
 )
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,16}m")
+_BULLETS = ("- ", "* ", "• ")
 _RULE = re.compile(r"(?:-{3,}|={3,})(?:.{0,80}[-=]{3})?")
 _DATE_HEADINGS = {"date", "calldate", "chatdate", "datetime", "started", "startedat", "starttime"}
 _OTHER_HEADINGS = re.compile(
@@ -34,6 +36,7 @@ class _Turn:
     side: str
     stamp: str | None
     lines: list[str]
+    is_bulleted: bool
 
 
 def is_turn(line: str, options: ReadOptions) -> bool:
@@ -46,9 +49,7 @@ def read(lines: Iterable[Line], name: str, options: ReadOptions) -> Iterator[Dra
     draft: Draft | None = None
     turns: list[_Turn] = []
     for number, text in lines:
-        line = text.strip()
-        if line.startswith("```"):
-            continue
+        line = _COLOUR.sub("", text).strip()
         if _RULE.fullmatch(line):
             if draft and turns:
                 yield _finish(draft, turns, name, options)
@@ -63,17 +64,20 @@ def read(lines: Iterable[Line], name: str, options: ReadOptions) -> Iterator[Dra
 
 
 def _add(number: int, line: str, turns: list[_Turn], draft: Draft, options: ReadOptions) -> None:
-    match = _TURN.match(line)
+    is_list_item = line.startswith(_BULLETS) and turns and not turns[0].is_bulleted
+    match = None if is_list_item else _TURN.match(line)
     label = match["label"].strip() if match else ""
     side = side_of(label, options) if match else "text"
     if match and side and side != "text":
         stamp = match["before"] or match["bare"] or match["after"]
-        turns.append(_Turn(number, label, side, stamp, [line[match.end() :].strip()]))
+        turns.append(
+            _Turn(number, label, side, stamp, [line[match.end() :].strip()], line.startswith(_BULLETS))
+        )
     elif match and not turns and plain(label) in _DATE_HEADINGS:
         draft.started = read_time(line[match.end() :], options) or draft.started
     elif not turns and _OTHER_HEADINGS.fullmatch(label.casefold()):
         return
-    elif side is None and _could_be_a_name(label) and not line.startswith(("- ", "* ")):
+    elif side is None and _could_be_a_name(label):
         raise InputError(f"{UNKNOWN_SPEAKER}, or LABEL=text if the line goes on with the message above it")
     elif turns:
         turns[-1].lines.append(line)

@@ -1,5 +1,6 @@
 """A row for each message: CSV, or JSON objects that are such rows."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -54,6 +55,7 @@ def read(rows: list[Row], options: ReadOptions) -> Iterator[Draft]:
             id = _cell(values, "conversation")
             if id is None and "conversation" in columns:
                 raise InputError("the row names no conversation")
+            id = id and unicodedata.normalize("NFKC", id)
             draft, thread = threads.setdefault(id, (Draft(place, id), []))
             thread.append((place, values))
         # A row that cannot be placed most likely belongs with the one above, which is then not whole.
@@ -121,7 +123,8 @@ def _fill(draft: Draft, thread: list[tuple[str, dict[str, Any]]], options: ReadO
 
 def _identify(draft: Draft, said: dict[str, set[str]]) -> None:
     for field in ("channel", "user", "phone", "contact"):
-        if len(said.get(field, ())) > 1:
+        values = said.get(field, set())
+        if len(set(map(plain, values)) if field in ("channel", "phone") else values) > 1:
             raise InputError(f"its rows name more than one {field}; check --column conversation=NAME")
     draft.identify({field: min(values) for field, values in said.items() if values})
     if "authenticated" in said:  # one who signs in part way is signed in for the whole conversation
