@@ -8,7 +8,7 @@ from functools import cached_property
 from regulars.conversation import Message, Value
 from regulars.extraction import topics
 from regulars.extraction.contract import MAX_QUOTE, MAX_SUMMARY, Extraction, Finding, Request, Task
-from regulars.extraction.digits import numbers_in
+from regulars.extraction.digits import fold, numbers_in
 from regulars.schema import Parameter
 
 MAX_NAME = 80
@@ -60,7 +60,7 @@ class _Transcript:
             return None
         at = self.text.find(quote, start)
         if at < 0:
-            at = self._folded.find(_fold(quote), start)
+            at = self._folded.find(fold(quote), start)
         return (at, self.text[at : at + len(quote)]) if at >= 0 else None
 
     def spelling(self, words: str) -> str | None:
@@ -74,24 +74,7 @@ class _Transcript:
         return all(number in self._typed or number in self._spoken for number in _DIGITS.findall(text))
 
     @cached_property
-    def _folded(self) -> str:
-        return _fold(self.text)
-
-    @cached_property
-    def _typed(self) -> set[str]:
-        return set(_DIGITS.findall(self.text))
-
-    @cached_property
-    def _spoken(self) -> set[str]:
-        return {number.digits for line in self.text.split("\n") for number in numbers_in(line)}
-
-
-def _fold(text: str) -> str:
-    """Lower case with plain quotation marks, and every character where it was."""
-    return text.replace("İ", "i").replace("’", "'").replace("“", '"').replace("”", '"').lower()
-
-
-def _name(proposed: Finding, transcript: _Transcript) -> Finding | None:
+    def _name(proposed: Finding, transcript: _Transcript) -> Finding | None:
     name = one_line(proposed.value) if isinstance(proposed.value, str) else ""
     if not _is_plausible_name(name) or not (evidence := transcript.find(proposed.quote)):
         return None

@@ -21,13 +21,13 @@ _WORDS = (
     _counted("zero/oh/nought one two three four five six seven eight nine ten eleven twelve", 0)
     | _counted("thirteen fourteen fifteen sixteen seventeen eighteen nineteen", 13)
     | _counted("twenty thirty forty fifty sixty seventy eighty ninety hundred", 20, 10)
-    | _counted("zéro un/une deux trois quatre cinq six sept huit neuf dix onze douze treize", 0)
+    | _counted("zero un/une deux trois quatre cinq six sept huit neuf dix onze douze treize", 0)
     | _counted("quatorze quinze seize", 14)
     | _counted("vingt/vingts trente quarante cinquante soixante septante huitante nonante cent/cents", 20, 10)
     | _counted("cero uno/una dos tres cuatro cinco seis siete ocho nueve diez once doce trece catorce", 0)
-    | _counted("quince dieciséis/dieciseis diecisiete dieciocho diecinueve veinte veintiuno", 15)
-    | _counted("veintidós/veintidos veintitrés/veintitres veinticuatro veinticinco", 22)
-    | _counted("veintiséis/veintiseis veintisiete veintiocho veintinueve", 26)
+    | _counted("quince dieciseis diecisiete dieciocho diecinueve veinte veintiuno", 15)
+    | _counted("veintidos veintitres veinticuatro veinticinco", 22)
+    | _counted("veintiseis veintisiete veintiocho veintinueve", 26)
     | _counted("treinta cuarenta cincuenta sesenta setenta ochenta noventa cien/ciento", 30, 10)
     | _counted("doscientos trescientos cuatrocientos quinientos seiscientos setecientos", 200, 100)
     | _counted("ochocientos novecientos thousand/mille/mil", 800, 100)
@@ -36,33 +36,35 @@ _THAI = _counted("ศูนย์ หนึ่ง/เอ็ด สอง/ยี�
 _VALUES = _WORDS | _THAI
 _REPEATS = {"double": 2, "doble": 2, "ดับเบิล": 2, "triple": 3, "treble": 3, "ตอง": 3}
 
+_ACCENTS = str.maketrans("áàâäçéèêëíîïñóôöúùûüİ’‘“”\xa0\u202f", "aaaaceeeeiiinooouuuui''\"\"  ")
 _TOKEN = re.compile(
-    r"\d+|[a-zà-ÿ]+|"
+    rf"\d+|(?<![a-z])(?:{'|'.join([*_WORDS, 'double', 'doble', 'triple', 'treble'])})(?![a-z'])|"
     # Thai has no spaces, so leave out the common words that merely begin with a number.
-    r"(?!ห้า[มง]|สามารถ|โทร|โทษ|ยี่ห้อ|พันธ|เก้าอี้)(?:" + "|".join([*_THAI, "ดับเบิล", "ตอง"]) + ")"
+    rf"(?=[ก-ไ])(?!ห้า[มง]|สามารถ|สามี|โท[รษ]|ยี่ห้อ|พันธ|เก้าอี้)(?<!เรียบ)(?:{'|'.join(_THAI)}|ดับเบิล|ตอง)"
 )
-_GAP = re.compile(
-    r"(?:[\s,.…/_*·‐-―\-\u200b-\u200d]|\b(?:u+[hm]+|e+r+m?|a+h+|e+u+h+|e+[hm]+|h?mm+|and|then|dash|hyphen|space"
-    r"|et|puis|ensuite|tiret|y|luego|este|gui[oó]n)\b|เอ่อ|อ่า|แล้วก็|ขีด|ครับ|ค่ะ){0,12}"
+_PAUSE = (
+    r"[\s,.…/_*·‐-―\-\u200b-\u200d]|เอ่อ|อ่า|แล้วก็|ขีด|ครับ|ค่ะ"
+    r"|(?:u+[hm]+|e+r+m?|a+h+|e+u+h+|e+[hm]+|h?mm+|and|then|dash|hyphen|space|et|puis|tiret|y|luego|este|guion)\b"
 )
+_GAP = re.compile(rf"(?>{_PAUSE}){{0,12}}")
+_SPOKEN_GAP = re.compile(rf"(?>{_PAUSE}|(?:o|too?|for|like)\b){{0,12}}")  # with what a recogniser mishears
+_SEPARATOR = re.compile(r"[,.] |[a-z\n]")
 
 
-def lower(text: str) -> str:
-    """Lower case, with every character where it was."""
-    return text.replace("İ", "i").lower()
+def fold(text: str) -> str:
+    """Lower case with no accents or curly quotes, and every character where it was."""
+    return text.lower() if text.isascii() else text.replace("İ", "i").lower().translate(_ACCENTS)
 
 
 def numbers_in(text: str) -> list[Number]:
     """Each run of digits and number words, read through the pauses and fillers between them."""
-    text = lower(text)
+    text = fold(text)
     runs: list[list[re.Match[str]]] = []
     for token in _TOKEN.finditer(text):
-        word = token[0]
-        if word in _VALUES or word in _REPEATS or word.isdecimal():
-            if runs and _GAP.fullmatch(text, runs[-1][-1].end(), token.start()):
-                runs[-1].append(token)
-            else:
-                runs.append([token])
+        if runs and _continues(runs[-1][-1], token):
+            runs[-1].append(token)
+        else:
+            runs.append([token])
     numbers = []
     for run in runs:
         while run and run[-1][0] in _REPEATS:
@@ -70,6 +72,15 @@ def numbers_in(text: str) -> list[Number]:
         if run:
             numbers.append(Number(run[0].start(), run[-1].end(), _read([token[0] for token in run])))
     return numbers
+
+
+def _continues(last: re.Match[str], token: re.Match[str]) -> bool:
+    gap = token.string[last.end() : token.start()]
+    typed = [len(word) for word in (last[0], token[0]) if word.isdecimal()]
+    if not (_GAP if typed else _SPOKEN_GAP).fullmatch(gap):
+        return False
+    # A long typed number is whole, so a comma or an `and` after it starts another.
+    return not (typed and max(typed) > (4 if len(typed) == 2 else 2) and _SEPARATOR.search(gap))
 
 
 def _read(words: list[str]) -> str:

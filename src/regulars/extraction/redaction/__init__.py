@@ -1,27 +1,57 @@
-"""Removes secrets from messages before they are stored, extracted or sent anywhere."""
+"""Removes secrets from messages before they are stored, extracted or sent anywhere.
 
-import re
+A live conversation is redacted again as each message arrives, when the earlier secrets are already marks.
+So a mark counts as a secret wherever one is looked for, and a rule needs a secret's digits only as a bonus.
+"""
+
+import unicodedata
 from collections.abc import Sequence
 
-import msgspec
+from msgspec.structs import replace
 
 from regulars.conversation import Message
-from regulars.extraction.digits import numbers_in
+from regulars.extraction.redaction.cues import BANKING, Kind
+from regulars.extraction.redaction.lines import MARK, Line, Span
+from regulars.extraction.redaction.numbers import Numbers
+from regulars.extraction.redaction.passwords import Passwords
+from regulars.extraction.redaction.questions import Question
 
-MARK = "[redacted]"
+__all__ = ["MARK", "redact"]
 
-_CUE = re.compile(r"\b(?:card|pin|cvv|ssn|iban|carte|tarjeta)\b|บัตร", re.IGNORECASE)
-_PASSWORD = re.compile(r"(?<=password is )\S+", re.IGNORECASE)
+_MOST_PASSES = 5
 
 
 def redact(messages: Sequence[Message]) -> list[Message]:
-    """The same messages, with each secret replaced by `[redacted]`."""
-    result = []
-    for index, message in enumerate(messages):
-        cued = any(_CUE.search(m.text) for m in messages[max(0, index - 2) : index + 1])
-        text = _PASSWORD.sub(MARK, message.text)
-        for number in reversed(numbers_in(text)):
-            if len(number.digits) >= (3 if cued else 13):
-                text = text[: number.start] + MARK + text[number.end :]
-        result.append(msgspec.structs.replace(message, text=text))
+    """The same messages, with `[redacted]` for each secret. Redacting them again changes nothing."""
+    result = list(messages)
+    texts = [unicodedata.normalize("NFC", message.text) for message in result]
+    lines = [Line(message.role, text) for message, text in zip(result, texts, strict=True)]
+    # Removing one secret can bring two others' parts together, so look until nothing is left to find.
+    for _ in range(_MOST_PASSES):
+        _mark(lines)
+        changed = [index for index, line in enumerate(lines) if line.secrets]
+        if not changed:
+            break
+        for index in changed:
+            texts[index] = _without(texts[index], lines[index].secrets)
+            result[index] = replace(result[index], text=texts[index])
+            lines[index] = Line(result[index].role, texts[index])
     return result
+
+
+def _mark(lines: Sequence[Line]) -> None:
+    kinds = {cue.kind for line in lines for cue in line.cues if not cue.weak}
+    banking = Kind.ACCOUNT in kinds and (Kind.BANK in kinds or any(BANKING.search(line.text) for line in lines))
+    question, numbers, passwords = Question(), Numbers(lines, banking=banking), Passwords()
+    for line in lines:
+        held = [numbers.mark(line, question), passwords.mark(line, question)]
+        question.follow(line, held_secret=any(held))
+
+
+def _without(text: str, secrets: list[Span]) -> str:
+    kept, reached = [], 0
+    for start, end in sorted(secrets):
+        if start >= reached:
+            kept += [text[reached:start], MARK]
+        reached = max(reached, end)
+    return "".join([*kept, text[reached:]])

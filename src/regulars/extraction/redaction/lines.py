@@ -1,0 +1,92 @@
+"""One message, read for the values in it and the words around them."""
+
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+from regulars.conversation import Role
+from regulars.extraction.digits import fold, numbers_in
+from regulars.extraction.redaction.cues import cues_in, words
+from regulars.extraction.redaction.shapes import IBAN
+
+MARK = "[redacted]"
+
+Span = tuple[int, int]
+
+FILLER = words(
+    r"""u+[hm]+ e+r+m? a+h+ oh e+u+h+ e+[hm]+ m+h?m+ h+m+ huh ok okay k yes yeah yep yup sure right alright fine
+    well so and then it it's its is was be should that that's this the my i i'm think believe guess got have here
+    there you go ahead on please thanks thank sorry no wait hang hold let me check see look find get grab just a
+    one sec second moment minute take your time problem of course ready found mean actually try maybe great good
+    perfect now number numbers digits followed by with ends ending in last next rest listening continue
+    oui ouais d'accord alors voila c'est ca le la les mon ma je crois pense attendez patientez un une instant
+    seconde cherche regarde bien sur merci et puis ensuite pardon non s'il vous plait allez y ecoute tres
+    si vale claro bueno pues es el mi creo que espere espera momento momentito segundo a ver dejeme busco
+    aqui esta gracias por favor luego perdon adelante siga digame aja ya de acuerdo""",
+    """ครับผม ครับ ค่ะ คะ ค่า จ้ะ นะ เอ่อ อ่า อืม คือ ได้ ใช่ โอเค รอ สักครู่ แป๊บ แปป นึง เดี๋ยว ขอดู ก่อน ขอบคุณ แล้วก็
+    ต่อ เลย เชิญ น่าจะ หมายเลข เลข""",
+)
+_ONLY_FILLER = re.compile(rf"(?>{FILLER}|[^\wก-๛])*+")
+_ASKS = re.compile(
+    r"[?¿]|"
+    + words(
+        r"""what what's which who when where how (?:can|could|may|would|do)_(?:i|you) please confirm verify provide
+        tell_me give_me read enter type need quel(?:le)?s? pouvez puis_je donnez indiquez confirmez votre
+        cual(?:es)? puede podria digame deme indique(?:me)? confirme necesito me_(?:da|dice|indica|facilita)""",
+        "ขอ(?!บ) อะไร ไหม แจ้ง รบกวน กรุณา",
+    )
+)
+_EMAIL = re.compile(r"(?<![a-z0-9._+-])[a-z0-9._+-]++@[a-z0-9-]++\.[a-z]{2}[a-z.]*+")
+_MARKS = re.compile(re.escape(MARK))
+_LETTERS_AND_DIGITS = re.compile(r"(?<![a-z0-9])(?=[a-z]++\d|\d++[a-z])[a-z0-9]++")
+
+
+class Value(NamedTuple):
+    """A number, a code of letters and digits, or the mark that one left, which has no digits."""
+
+    start: int
+    end: int
+    digits: str
+
+
+class Line:
+    """A message's folded text, its cues and values, and the spans found to be secret."""
+
+    def __init__(self, role: Role, text: str) -> None:
+        self.role = role
+        self.text = fold(text)
+        if "@" in self.text:  # an address holds neither cues nor numbers
+            self.text = _EMAIL.sub(lambda address: "@" * len(address[0]), self.text)
+        self.cues = cues_in(self.text)
+        self.values = _values(self.text)
+        self.secrets: list[Span] = []
+
+    @cached_property
+    def asks(self) -> bool:
+        return bool(_ASKS.search(self.text))
+
+    @cached_property
+    def is_bare(self) -> bool:
+        """Whether it says nothing beside its values, as in `ok it's 8841` or `hang on`."""
+        edges = [0, *(edge for value in self.values for edge in value[:2]), len(self.text)]
+        return all(map(self.is_filler, edges[::2], edges[1::2]))
+
+    def is_filler(self, start: int, end: int) -> bool:
+        return bool(_ONLY_FILLER.fullmatch(self.text, start, end))
+
+
+def _values(text: str) -> list[Value]:
+    found = [Value(*number) for number in numbers_in(text)]
+    if found:
+        found += [Value(*m.span(), "") for form in (_LETTERS_AND_DIGITS, IBAN) for m in form.finditer(text)]
+    if MARK in text:
+        found += [Value(*mark.span(), "") for mark in _MARKS.finditer(text)]
+    groups: list[tuple[int, int, list[str]]] = []
+    for start, end, digits in sorted(found):
+        parts = [digits]
+        if groups and start < groups[-1][1]:
+            start, reached, parts = groups.pop()
+            end = max(end, reached)
+            parts.append(digits)
+        groups.append((start, end, parts))
+    return [Value(start, end, "".join(parts)) for start, end, parts in groups]
