@@ -74,7 +74,19 @@ class _Transcript:
         return all(number in self._typed or number in self._spoken for number in _DIGITS.findall(text))
 
     @cached_property
-    def _name(proposed: Finding, transcript: _Transcript) -> Finding | None:
+    def _folded(self) -> str:
+        return fold(self.text)
+
+    @cached_property
+    def _typed(self) -> set[str]:
+        return set(_DIGITS.findall(self.text))
+
+    @cached_property
+    def _spoken(self) -> set[str]:
+        return {number.digits for line in self.text.split("\n") for number in numbers_in(line)}
+
+
+def _name(proposed: Finding, transcript: _Transcript) -> Finding | None:
     name = one_line(proposed.value) if isinstance(proposed.value, str) else ""
     if not _is_plausible_name(name) or not (evidence := transcript.find(proposed.quote)):
         return None
