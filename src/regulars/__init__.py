@@ -2,7 +2,7 @@
 
 from regulars.conversation import Conversation, Identity, Message
 from regulars.errors import RegularsError
-from regulars.memory import Context, Memory
+from regulars.memory import Context, Memory, Sidecar
 from regulars.schema import Agent, Child, Parameter
 from regulars.state import Activity, AgentApplication, Bucket, Turn, TurnState
 from regulars.storage import Storage, open_storage
@@ -20,6 +20,7 @@ __all__ = [
     "Message",
     "Parameter",
     "RegularsError",
+    "Sidecar",
     "Storage",
     "Turn",
     "TurnState",
