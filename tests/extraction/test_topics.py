@@ -55,7 +55,7 @@ def test_different_requests_do_not_match(a, b):
 def test_a_vague_follow_up_names_nothing_when_it_could_mean_two_requests():
     vague, blender, lamp = map(topic_of, ["any news on my refund?", "refund the blender", "refund the lamp"])
     assert unambiguous(vague, [blender, topic_of("change my address")]) == vague
-    assert unambiguous(vague, [blender, lamp]) == ""
+    assert not any(same_request(unambiguous(vague, [blender, lamp]), other) for other in (blender, lamp))
 
 
 def test_a_topic_of_another_version_matches_only_itself():

@@ -15,6 +15,7 @@ from regulars.extraction import vocabulary
 
 _VERSION = "1"
 _FOLLOW_UP = "?"
+_AMBIGUOUS = "~"
 _STEM = 7
 _MAX_THINGS = 8
 _MAX_REFERENCES = 3
@@ -65,7 +66,7 @@ def same_request(topic_a: str, topic_b: str) -> bool:
         return False
     if a.things and b.things:
         # With no action to go by, only the very same things will do.
-        covered = _covers(a.things, b.things), _covers(b.things, a.things)
+        covered = [shared_things(x, y) == x for x, y in ((a.things, b.things), (b.things, a.things))]
         return any(covered) if a.actions & b.actions else all(covered) and a.actions == b.actions
     if a.references & b.references:
         return a.actions == b.actions or a.follows_up or b.follows_up
@@ -73,28 +74,41 @@ def same_request(topic_a: str, topic_b: str) -> bool:
 
 
 def unambiguous(topic: str, open_topics: Iterable[str]) -> str:
-    """`topic`, or an empty one if it matches several open requests, as "my refund" does with two refunds."""
+    """`topic`, or one that matches no other if it could mean several, as "my refund" with two refunds open."""
     matches = {other for other in open_topics if same_request(topic, other)}
-    return topic if len(matches) < 2 else ""
+    return topic if len(matches) < 2 else _AMBIGUOUS + topic
 
 
 def analyse(text: str) -> Topic:
     """Sort a text's words into actions, things and reference numbers, and drop the rest."""
-    text = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFD", text.casefold()))
-    text = _JOINED_DIGITS.sub("", _NOT_ABOUT.sub(" ", text))
+    text = _JOINED_DIGITS.sub("", _NOT_ABOUT.sub(" ", _plain(text)))
     follows_up = bool(vocabulary.FOLLOW_UP.search(text))
     concepts = {match.lastgroup or "" for match in vocabulary.CONCEPTS.finditer(text)}
     actions = concepts & vocabulary.ACTIONS
     things, references = concepts - actions, set()
-    rest = vocabulary.THAI_FILLER.sub(" ", vocabulary.CONCEPTS.sub(" ", text))
-    for word in _WORD.findall(rest):
+    for word in _other_words(text):
         if sum(map(str.isdigit, word)) >= 3:
             references.add(word[-_MAX_WORD:])
-        elif word not in vocabulary.FILLER and (len(word) > 1 or word.isdigit()):
+        else:
             things.add(word[:_MAX_WORD] if _THAI.match(word) else _stem(word))
     if actions & vocabulary.SPECIFIC_ACTIONS:
         actions -= vocabulary.GENERAL_ACTIONS
+    elif not actions and follows_up and vocabulary.ORDER.search(text):
+        actions = {"deliver"}
     return Topic(frozenset(actions), frozenset(things), frozenset(references), follows_up)
+
+
+def thing_words(text: str) -> list[str]:
+    """The words of a text that name things, as they are written, for a model to compare."""
+    rest = vocabulary.THAI_FILLER.sub(
+        " ", vocabulary.THAI_ACTIONS.sub(" ", _NOT_ABOUT.sub(" ", text.lower()))
+    )
+    return [word for word in _WORD.findall(rest) if not word.isdigit() and analyse(word).things]
+
+
+def shared_things(a: frozenset[str], b: frozenset[str]) -> frozenset[str]:
+    """Those of `a` that are in `b`. Thai has no spaces, so one of its words may lie inside a longer run."""
+    return frozenset(x for x in a if x in b or (_THAI.match(x) and any(x in other for other in b)))
 
 
 @lru_cache(maxsize=4096)
@@ -107,9 +121,13 @@ def parse(topic: str) -> Topic:
     return Topic(actions, things, references, parts[3] == _FOLLOW_UP)
 
 
-def _covers(many: frozenset[str], few: frozenset[str]) -> bool:
-    # Thai has no spaces, so one of its words may lie inside a longer run.
-    return all(_THAI.match(thing) and any(thing in other for other in many) for thing in few - many)
+def _plain(text: str) -> str:
+    return _LATIN_ACCENTS.sub("", unicodedata.normalize("NFD", text.casefold()))
+
+
+def _other_words(text: str) -> list[str]:
+    words = _WORD.findall(vocabulary.THAI_FILLER.sub(" ", vocabulary.CONCEPTS.sub(" ", text)))
+    return [word for word in words if word not in vocabulary.FILLER and (len(word) > 1 or word.isdigit())]
 
 
 def _is_vague_follow_up(topic: Topic) -> bool:

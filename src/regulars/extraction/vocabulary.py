@@ -56,6 +56,9 @@ CONCEPTS = re.compile(
     "|".join(f"(?P<{name}>{_either(*words)})" for name, words in (_ACTIONS | _THINGS).items())
 )
 
+THAI_ACTIONS = re.compile("|".join(thai for _, thai in _ACTIONS.values()))
+ORDER = re.compile(_either("order|commande|pedido", "คำสั่งซื้อ|ของที่สั่ง"))
+
 FOLLOW_UP = re.compile(
     _either(
         r"news|any updates?|an update|status|still|yet|follow(?:ing)? up|chas(?:e|ing)|where(?: is)?|happened"
@@ -68,31 +71,41 @@ FILLER = frozenset(
     re.findall(
         r"\w+",
         """
-        a about actually after again ago all already also am an and another any anything anyway are aren as
-        ask asked asking at away back be because been before being both but by call called calling came can
-        cannot chase chasing check checking come could couldn day days did didn do does doesn don done for
-        follow following from full get getting give go going gone gonna good got great had happened happening
-        has hasn have haven having he hear heard hello help her here hey hi him his hoping how i id if in into
-        is isn issue issued it its just kindly know last let like look looking made make may me mind month more
-        much my need needed needs never new news no not now number of off oh ok okay on one only or order
-        ordered our out over paid please possible problem process processed promised put re ready really
-        received regarding request requested right said see sent she should since so some something soon sorry
-        status still such sure tell than thank thanks that the their them then there these they thing things
-        think this those through time to today told too trying two uh um up update updates us ve very wait
-        waiting wanna want wanted wants was wasn way we week weeks well went were what when where whether which
-        who why will wish with won wondering would yeah yes yesterday yet you your bought purchased purchase
-        broken damaged faulty defective cracked item product ticket case reference
-        ai aimerais appelle attends au aussi aux avec avez avoir besoin bien bonjour ca ce ces cet cette chez
-        commande dans de demande demander des dois donc du elle en encore est et etait ete etre euh faire fait
-        faut il je la le les leur ma mais merci mes moi mon ne non nos notre nous nouveau nouvelle nouvelles
-        numero obtenir ou oui par pas peut peux plait plus possible pour pourriez pouvez propos qu quand que qui
-        recu sa savoir se ses si son souhaite suis sujet sur toujours un une veux viens vos votre voudrais vous
-        casse cassee abime abimee defectueux defectueuse dossier
-        al algo alguna alguno aun buenas buenos como con cual cuando del dias donde el ella era es esa ese
-        esperando esta estado estan este esto estoy favor fue gracias gustaria ha hacer han hay he hola las
-        llamo lo los mi mis muy necesito noticia noticias novedad novedades nueva nuevo para pedi pedido pedir
-        pero podria por puede pueden puedo queria quiero quisiera recibido saber sido sigo sobre solicitar
-        solicitud su sus tambien tardes tengo todavia tu una uno ver ya yo roto rota defectuoso defectuosa
+        a about actually after afternoon again ago all already also am an and another any anymore anything
+        anyway approved are aren arrived as ask asked asking at away back be because been before being both
+        bother bought broken but by bye call called calling came can cannot case chase chasing check
+        checking come complete completed confirm could couldn cracked credited damaged day days defective
+        did didn do does doesn don done earlier else evening everything faulty finally first follow
+        following for forget friday from full get getting give go going gone gonna good goodbye got great
+        had happened happening has hasn have haven having he hear heard hello help her here hey hi him his
+        hmm hoping how i id if in instead into is isn issue issued it item its just keep kindly know last
+        let like lol longer look looking madam made make may me mind monday month more morning much my need
+        needed needs never nevermind new news no not now number of off oh ok okay on one only or order
+        ordered our out over paid please possible problem process processed product progress promised
+        purchase purchased put question questions re ready really received reference regarding request
+        requested resolved right said saturday second see sent she should since sir so some something soon
+        sorry sorted status still successfully such sunday sure take tell than thank thanks that the their
+        them then there these they thing things think this those through thursday thx ticket time to today
+        told tomorrow too trying tuesday two uh um up update updates us ve very wait waiting wanna want
+        wanted wants was wasn way we wednesday week weeks well went were what when where whether which who
+        why will wish with won wondering word would yeah yes yesterday yet you your
+
+        abime abimee ai aimerais appelle arrive attends au aussi aux avec avez avoir besoin bien bonjour ca
+        casse cassee ce ces cet cette chez commande dans de defectueuse defectueux deja demain demande
+        demander derniere des dimanche dois donc dossier du effectue elle en encore enfin est et etait ete
+        etre euh faire fait faut finalement hier il je jeudi la laissez le les leur lundi ma mais mardi
+        matin merci mercredi mes moi mon ne non nos notre nous nouveau nouvelle nouvelles numero obtenir ou
+        oubliez oui par parti pas paye peut peux plait plus possible pour pourriez pouvez propos qu quand
+        que question qui recu sa samedi savoir se semaine ses si son souhaite suis sujet sur tomber toujours
+        traite un une vendredi verse veux viens vos votre voudrais vous
+
+        al algo alguna alguno aun ayer buenas buenos como con cual cuando defectuosa defectuoso del dias
+        domingo donde el ella era es esa ese esperando esta estado estan este esto estoy favor fin fue
+        gracias gustaria ha hacer han hay he hecho hola hoy jueves las llamo llego lo los lunes manana
+        martes mi miercoles mis muy necesito noticia noticias novedad novedades nueva nuevo olvide pagado
+        pago para pasada pedi pedido pedir pero podria por pregunta proceso puede pueden puedo queria quiero
+        quisiera realizo recibi recibido rota roto sabado sabe saber semana sido sigo sigue sobre solicitar
+        solicitud su sus tambien tardes tengo tienen todavia tu una uno va ver viernes ya yo
         """,
     )
 )
@@ -100,4 +113,5 @@ FILLER = frozenset(
 THAI_FILLER = re.compile(
     "สวัสดี|ขอบคุณ|ครับ|ค่ะ|คะ|ดิฉัน|ฉัน|ผม|ต้องการ|อยากจะ|อยาก|รบกวน|สอบถาม|ติดตาม|ความคืบหน้า|คืบหน้า|สถานะ|หรือยัง"
     "|หน่อย|เรื่อง|ของ|ขอ|ช่วย|ได้ไหม|ไหม|ยังไม่ได้|ได้รับ|ได้|แล้ว|ด้วย|ให้|ค่า|สำหรับ|ใหม่|ถึงไหน|คำสั่งซื้อ|หมายเลข|การ|ที่|จะ|นะ"
+    "|เรียบร้อย|เมื่อวาน|วันนี้|พรุ่งนี้|ไม่ต้อง|โทรมา|ทางเรา|ลูกค้า|ดำเนิน|เป็นอย่างไรบ้าง|มี|ยัง|เลย"
 )

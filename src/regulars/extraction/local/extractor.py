@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from regulars.errors import ExtractionError, ExtractorUnavailableError
 from regulars.extraction.contract import Extraction, Task
+from regulars.extraction.local import dialogue
 from regulars.extraction.local.encoder import Encoder
 from regulars.extraction.local.reading import Encodings, Reading
 from regulars.schema import Agent
@@ -56,7 +57,7 @@ class LocalExtractor:
             return [ExtractionError(f"the local extractor failed with {type(error).__name__}")]
 
     def _read(self, readings: Sequence[Reading], encodings: Encodings) -> list[Extraction]:
-        return [Extraction() for _ in readings]
+        return dialogue.read(readings, encodings)
 
 
 def _batches(tasks: Sequence[Task]) -> Iterator[list[Task]]:

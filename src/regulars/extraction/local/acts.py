@@ -1,0 +1,82 @@
+"""What each clause of a conversation does: ask for something, report it done, promise it, and so on."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Literal, get_args
+
+import numpy as np
+from msgspec import Struct
+
+from regulars.extraction.local.encoder import Encoded
+from regulars.extraction.local.network import Tokens, shipped
+from regulars.extraction.local.reading import Sentence
+
+CustomerAct = Literal[
+    "request", "question", "problem", "withdraw", "resolved", "persists", "preference", "yes", "no", "thanks"
+]
+AgentAct = Literal["done", "doing", "failed", "promised", "inform", "ask", "ask_name", "closing", "recall"]
+Act = CustomerAct | AgentAct
+ACTS: tuple[Act, ...] = (*get_args(CustomerAct), *get_args(AgentAct))
+_COLUMN = {act: column for column, act in enumerate(ACTS)}
+
+_SUBJECT = r"i|we|you|it|they|je|j(?=['’])|nous|vous|il|on|yo|quiero|necesito|también|he|le|ya"
+_OPENER = (
+    r"also|please|can|could|then|my|your|the|for|as for|cancel|change|update|send|book|refund|return|reset|get"
+    r"|aussi|mon|ma|votre|la|pour|changer|annuler|mi|su|el|para|cambiar|cancelar|que"
+)
+_BREAK = re.compile(
+    rf"""(?<=[,;])\s+(?=(?:{_SUBJECT}|and|but|so|please|can|could|et|mais|y|pero)\b)
+    | \s+(?=(?:but|mais|pero)\s)
+    | \s+(?=(?:and|et|y)\s+(?:(?:{_SUBJECT})\b|(?:{_OPENER})(?:\s+\S+){{2}}))
+    | (?<=;)\s+
+    | \s*(?=แต่(?!ง|ละ)|ส่วน(?!ลด|ตัว)|แล้วก็|และ(?:ขอ|อยาก|ต้องการ))""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_CONDITION = re.compile(r"(?:if|once|when|unless|as soon as|si|dès|quand|cuando)\b|ถ้า|หาก", re.IGNORECASE)
+_SHORTEST = 7
+
+
+class Clause(Struct, frozen=True):
+    """Part of a sentence, from `start`. It may carry several acts, as unpunctuated speech often does."""
+
+    sentence: Sentence
+    start: int
+    text: str
+    scores: Sequence[float]
+
+    def __getitem__(self, act: Act) -> float:
+        return self.scores[_COLUMN[act]]
+
+    def does(self, *acts: Act) -> bool:
+        return any(self.scores[_COLUMN[act]] >= 0.5 for act in acts)
+
+
+Turn = Sequence[Clause]
+"""All that one side says before the other speaks."""
+
+
+def cut(text: str, encoded: Encoded) -> list[tuple[int, int]]:
+    """The first character and first token of each clause. A condition stays with its consequence."""
+    ends = encoded.offsets[:, 1].tolist()
+    starts = [(0, 0)] if ends else []
+    for found in _BREAK.finditer(text):
+        token = bisect_right(ends, found.end())
+        if starts and starts[-1][1] < token < len(ends) and found.end() - starts[-1][0] >= _SHORTEST:
+            if not _CONDITION.match(text, starts[-1][0]):
+                starts.append((found.end(), token))
+    return starts
+
+
+def clauses(sentences: Sequence[Sentence], encodings: Sequence[Encoded], tokens: Tokens) -> list[Clause]:
+    """The clauses of these sentences, with their acts."""
+    cuts = [cut(sentence.text, encoded) for sentence, encoded in zip(sentences, encodings, strict=True)]
+    firsts = np.searchsorted(tokens.sentence, np.arange(len(sentences))).tolist()
+    starts = [first + token for first, own in zip(firsts, cuts, strict=True) for _, token in own]
+    scores = iter(shipped("acts").classify(tokens, np.array(starts, np.intp)).tolist())
+    return [
+        Clause(sentence, start, sentence.text[start:end].rstrip(), next(scores))
+        for sentence, own in zip(sentences, cuts, strict=True)
+        for start, end in pairwise([*(start for start, _ in own), len(sentence.text)])
+    ]

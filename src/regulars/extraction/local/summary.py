@@ -1,0 +1,69 @@
+"""A conversation in a few lines: each request, its outcome and the reference numbers."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from regulars.extraction.contract import MAX_SUMMARY
+from regulars.extraction.local import phrasing
+from regulars.extraction.local.matters import Matter
+from regulars.extraction.local.notes import Reference
+
+_OUTCOMES = "done", "answered", "withdrawn", "failed", "promised", "cut_off"
+_WORDS = {
+    "en": ("done", "answered", "withdrawn", "not done", "pending", "unresolved"),
+    "fr": ("fait", "réponse donnée", "demande retirée", "non abouti", "en attente", "sans suite"),
+    "es": ("hecho", "respondido", "solicitud retirada", "no realizado", "pendiente", "sin resolver"),
+    "th": ("เรียบร้อยแล้ว", "ตอบแล้ว", "ถอนคำขอแล้ว", "ไม่สำเร็จ", "รอดำเนินการ", "ยังไม่ได้ข้อสรุป"),
+}
+_SIGNS = {
+    "en": re.compile(r"\b(?:the|i|my|to|is|you|and|it|for|of|what|please|thanks)\b"),
+    "fr": re.compile(r"\b(?:je|j|mon|ma|mes|est|vous|pour|et|pas|une|du|des|merci|bonjour|oui|où)\b"),
+    "es": re.compile(r"\b(?:mi|mis|el|por|para|quiero|necesito|una|del|los|está|gracias|hola|sí|soy)\b|¿"),
+    "th": re.compile("[\u0e01-\u0e4e]{2,6}"),
+}
+
+
+def language_of(texts: Iterable[str]) -> str:
+    text = " ".join(texts)[:1_000].lower()
+    return max(_SIGNS, key=lambda language: len(_SIGNS[language].findall(text)))
+
+
+def summarise(matters: Sequence[Matter], references: Sequence[Reference], language: str) -> str:
+    """When it does not all fit, the agent's reasons go first, and then what is settled."""
+    if not matters:
+        return ""
+    numbers = [ref for ref in references if not any(ref.code in matter.text for matter in matters)][:4]
+    tail = [_sentence(", ".join(map(str, numbers)), language)] if numbers else []
+    summary = " ".join([*(_line(matter, language, reason=True) for matter in matters), *tail])
+    if len(summary) <= MAX_SUMMARY:
+        return summary
+    room = MAX_SUMMARY - len("".join(tail))
+    lines = {}
+    for matter in sorted(matters, key=lambda matter: matter.is_settled):
+        if len(line := _line(matter, language, reason=False)) < room:
+            lines[matter] = line
+            room -= len(line) + 1
+    return " ".join([*(lines[matter] for matter in matters if matter in lines), *tail])
+
+
+def _line(matter: Matter, language: str, *, reason: bool) -> str:
+    is_answer = matter.kind == "question" and matter.outcome == "done" and not matter.verdict
+    outcome = _WORDS[language][_OUTCOMES.index("answered" if is_answer else matter.outcome or "cut_off")]
+    if (
+        reason
+        and matter.verdict
+        and not matter.is_settled
+        and (words := phrasing.trimmed(matter.verdict.text))
+    ):
+        outcome += f" (“{words}”)"
+    if matter.title.endswith("?"):
+        return f"{_capital(matter.title)} {_sentence(outcome, language)}"
+    return _sentence(f"{matter.title}{' : ' if language == 'fr' else ': '}{outcome}", language)
+
+
+def _sentence(text: str, language: str) -> str:
+    return _capital(text) + "." * (language != "th")
+
+
+def _capital(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -1,0 +1,1 @@
+"""Trains the local extractor's name tagger and dialogue-act classifier."""

@@ -1,0 +1,171 @@
+"""Train the name tagger on written sentences, filled with Faker's names, and on the corpora."""
+
+import argparse
+import random
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from faker import Faker
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from regulars.extraction.local.encoder import Encoded
+from regulars.extraction.local.names import TAGS
+from regulars.extraction.local.network import Tokens
+from regulars.extraction.local.reading import Encodings, split
+from training.corpora import CachedEncoder, records
+from training.dialogue.act_examples import examples
+from training.dialogue.model import Tagger, fit, ship
+from training.dialogue.written import Grammar, spoken
+
+_WORLD = """en_US en_US en_US en_US en_GB en_IE en_IN en_NG en_KE en_PK en_TH es_ES es_MX fr_FR de_DE it_IT pt_BR
+nl_NL pl_PL sv_SE tr_TR id_ID fi_FI cs_CZ ro_RO ja_JP zh_CN zu_ZA"""
+_LOCALES = {
+    "en": _WORLD.split(),
+    "fr": ["fr_FR"] * 20 + ["fr_CA"] * 8 + _WORLD.split(),
+    "es": ["es_ES", "es_MX", "es_CO", "es_AR"] * 9 + _WORLD.split(),
+    "th": ["th_TH"],
+}
+_READINGS = {"en": 230, "fr": 170, "es": 170, "th": 280}
+# A name in marked text is ⟦its tag's number, then the name⟧.
+_MARK = re.compile(r"⟦(\d)(.*?)⟧")
+_IGNORED = -100
+
+
+class Example(NamedTuple):
+    text: str
+    encoded: Encoded
+    tags: np.ndarray
+
+
+class People:
+    def __init__(self) -> None:
+        self.rng = random.Random(0)
+        self._fakers = {
+            locale: Faker(locale) for locale in sorted({x for own in _LOCALES.values() for x in own})
+        }
+        for faker in self._fakers.values():
+            faker.seed_instance(0)
+
+    def name(self, language: str = "en", full: bool = False) -> str:
+        rng, faker = self.rng, self._fakers[self.rng.choice(_LOCALES[language])]
+        first, last = faker.first_name, faker.last_name
+        if hasattr(faker, "first_romanized_name"):
+            first, last = faker.first_romanized_name, faker.last_romanized_name
+        forms = ["{0} {2}", "{0} {1} {2}", "{0} {2} {3}", "{0} {2}-{3}", "{0}-{1} {2}", "{0} {4} {2}", "{0}"]
+        weights = [60, 3, 4, 2, 1, 2] if language != "th" else [40, 0, 0, 0, 0, 0]
+        form = rng.choices(forms, [*weights, 0 if full else 30])[0]
+        name = form.format(
+            first(), first(), last(), last(), rng.choice(["de", "van der", "de la", "al", "bin"])
+        )
+        return rng.choices([name, name.lower(), name.capitalize(), name.upper()], [78, 14, 6, 2])[0]
+
+    def user(self) -> str:
+        return re.sub(r"\W", "", self.name().lower()) + str(self.rng.randrange(1, 999))
+
+    def code(self) -> str:
+        letters = self.rng.choice(["ABCDEFGHJKLMNPQRSTUVWXYZ0123456789", "0123456789"])
+        return "".join(self.rng.choices(letters, k=self.rng.choice([6, 10])))
+
+
+def _written(people: People) -> Iterator[str]:
+    grammar = Grammar("names", people.rng)
+    for heading, lines in grammar.labelled.items():
+        language = heading.partition(".")[2]
+        slots = {
+            f"<{'other' if tag == 'none' else tag}>": lambda n=n, own=language: f"⟦{n}{people.name(own)}⟧"
+            for n, tag in enumerate(TAGS)
+        }
+        slots |= {
+            "<user>": people.user,
+            "<code>": people.code,
+            "<mail>": lambda: f"{people.user()}@example.com",
+        }
+        for line in lines:
+            for _ in range(_READINGS[language] * (3 if line.startswith("<hi>") and "<own>" in line else 1)):
+                text = grammar.expand(line, slots)
+                yield spoken(text) if language != "th" and people.rng.random() < 0.25 else text
+
+
+def _abcd(folder: Path, people: People) -> Iterator[str]:
+    """Its chats use ten names, so each turn that gives one is repeated with others."""
+    chats = records(folder, "abcd")
+    actions = (said["turn"] for chat in chats for said in chat["dialogue"] if said["party"] == "action")
+    pulled = [
+        found[1].lower() for text in actions if (found := re.search(r"pulled up for (\w+ \w+)\.", text))
+    ]
+    known = re.compile("|".join(sorted({name for name in pulled if pulled.count(name) > 5})), re.IGNORECASE)
+    parts = re.compile(known.pattern.replace(" ", "|"), re.IGNORECASE)
+    for said in (said for chat in chats for said in chat["dialogue"] if said["party"] == "customer"):
+        if found := known.search(text := said["turn"]):
+            declared = re.search(r"\b(name( is)?|this is|i'?m|i am|it'?s)\W*$", text[: found.start()], re.IGNORECASE)
+            for _ in range(5):
+                mark = f"⟦{TAGS.index('own' if declared else 'bare')}{people.name(full=True)}⟧"
+                yield text[: found.start()] + mark + text[found.end() :]
+        elif not parts.search(text) and "name" not in text.lower().replace("username", ""):
+            if len(text.split()) > 2 or not text.istitle():
+                yield text
+
+
+def _nameless(folder: Path, rng: random.Random) -> list[str]:
+    """Turns that the act classifier also learns from, where nobody gives a name."""
+    introduces = re.compile(
+        r"name|this is|speaking|talking|is th|appelle|suis|c'est|ici|llamo|soy|habl|ชื่อ|คุณ", re.IGNORECASE
+    )
+    texts = [
+        text
+        for turn in examples(folder)
+        if (turn.parts[0].acts or turn.domain in _LOCALES) and not turn.domain.startswith("abcd")
+        if not introduces.search(text := "".join(part.text for part in turn.parts))
+        if not re.search(r"(?i:i'm|it's) (?i:paula|tom|mr|ngozi|chen|sam)", text)
+        if turn.role == "customer" or rng.random() < 0.15
+    ]
+    return rng.sample(texts, 7_000)
+
+
+def prepare(marked: Sequence[str]) -> list[Example]:
+    sentences = []
+    for line in marked:
+        text, tags = "", []
+        for plain, tag, name in zip(*[iter([*_MARK.split(line), "0", ""])] * 3, strict=True):
+            text += plain + name
+            tags += [0] * len(plain) + [int(tag)] * len(name)
+        sentences += [(text[start:end], np.array(tags[start:end])) for start, end in split(text)]
+    encodings = Encodings(CachedEncoder()).fetch(text for text, _ in sentences)
+    return [
+        Example(text, encoded, _token_tags(text, tags, encoded))
+        for (text, tags), encoded in zip(sentences, encodings, strict=True)
+        if len(encoded.offsets)
+    ]
+
+
+def _token_tags(text: str, tags: np.ndarray, encoded: Encoded) -> np.ndarray:
+    return np.array([tags[b - 1] if text[a:b].strip() else _IGNORED for a, b in encoded.offsets.tolist()])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path, help="the folder of the corpora's .jsonl.gz files")
+    parser.add_argument("--epochs", type=int, default=6)
+    args = parser.parse_args()
+    torch.manual_seed(0)
+    people = People()
+    marked = [*_written(people), *_abcd(args.corpora, people), *_nameless(args.corpora, people.rng)]
+    model = Tagger(len(TAGS))
+
+    def loss(batch: Sequence[Example]) -> Tensor:
+        tokens = Tokens.of([example.text for example in batch], [example.encoded for example in batch])
+        wanted = torch.from_numpy(np.concatenate([example.tags for example in batch]))
+        return cross_entropy(model(tokens), wanted, ignore_index=_IGNORED)
+
+    print(f"{len(marked):,} turns", flush=True)
+    fit(model, prepare(marked), loss, args.epochs)
+    ship(model, "names")
+
+
+if __name__ == "__main__":
+    main()
