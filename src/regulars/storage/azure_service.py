@@ -27,6 +27,7 @@ ANSWER_SECONDS = 30.0
 SILENT = logging.Logger("regulars.storage.azure", logging.CRITICAL)
 """For the clients, which otherwise log every URL, and with it the ids in a key."""
 
+_ACCOUNT_KEY = r"([A-Za-z0-9+/]{4})*[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]{2}"
 _PASSING = (None, 408, 429, 449, 500, 502, 503, 504)  # None: no answer came
 _CAUSES = {
     None: "is unreachable",
@@ -62,9 +63,12 @@ def parse_address(url: str, credential: Any, *, form: str, variable: str) -> Add
     credential = credential or options.get("key") or os.environ.get(variable)
     if not credential:
         raise ConfigError(f"storage: no credential was given: set {variable}, or add ?key=... to the URL")
-    if not (isinstance(credential, str) and ";" in credential):
+    if not isinstance(credential, str) or re.fullmatch(_ACCOUNT_KEY, credential):
         return Address(parts.netloc, path, options.get("endpoint"), credential)
-    if not re.search(rf"[=/]{re.escape(parts.netloc)}([;.:/]|$)", credential):
+    if ";" not in credential:
+        raise malformed_credential()
+    named = re.search(r"AccountName=(\w+)|//([\w-]+)\.(?:blob|documents)\.", credential)
+    if named and parts.netloc not in named.groups():
         raise ConfigError("storage: the connection string is not for the account that the URL names")
     return Address(parts.netloc, path, None, None, credential)
 

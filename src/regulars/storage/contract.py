@@ -65,7 +65,10 @@ class Lease(Struct):
 
 
 class Storage(ABC):
-    """A store of documents. Use it with `async with`; a failure is a `StorageError`."""
+    """A store of documents. Use it with `async with`, on one event loop; a failure is a `StorageError`.
+
+    A write that is cancelled, or whose connection breaks, may still have landed.
+    """
 
     atomic: ClassVar[bool]
     """Whether the changes of one commit land together."""
@@ -135,7 +138,8 @@ class Storage(ABC):
         """Commit changes to leased keys and end the lease.
 
         If another lease has replaced this one, or a version is not as expected, the changes raise
-        `ConflictError`. Whatever the holder still held is freed either way.
+        `ConflictError`. Whatever the holder still held is freed either way. A store that is not `atomic`
+        writes the keys side by side, so a failure or a race at that moment can leave only some written.
         """
 
     async def get(self, key: str) -> Document | None:

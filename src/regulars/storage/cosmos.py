@@ -89,20 +89,18 @@ class CosmosStorage(ConditionalStorage):
         return total
 
     async def _format(self) -> int:
-        properties = await self._container.create(_INDEXING)
+        container = self._container
+        properties = await container.create(_INDEXING)
         found = await self._read(FORMAT_ITEM)
-        if not found and properties.get("partitionKey", {}).get("paths") == ["/id"]:
-            if not properties.get("indexingPolicy", {}).get("compositeIndexes"):
-                raise StorageError(
-                    f"{self._container.name} was made without our indexes: name a new container"
-                )
-            if not await self._container.query("SELECT TOP 1 c.id FROM c"):
-                await self._container.send(
-                    lambda proxy: proxy.create_item({"id": FORMAT_ITEM, "format": FORMAT})
-                )
+        is_fit = properties.get("partitionKey", {}).get("paths") == ["/id"]
+        if not found and is_fit and properties.get("indexingPolicy", {}).get("compositeIndexes"):
+            if not await container.query("SELECT TOP 1 c.id FROM c"):
+                await container.send(lambda proxy: proxy.create_item({"id": FORMAT_ITEM, "format": FORMAT}))
             found = await self._read(FORMAT_ITEM)
         if not found or not isinstance(found.get("format"), int):
-            raise StorageError(f"{self._container.name} belongs to another program: name a new container")
+            raise StorageError(
+                f"{self._container.name} belongs to another program or lacks our indexes: name a new one"
+            )
         return int(found["format"])
 
     async def _read(self, item_id: str) -> Item | None:
@@ -147,7 +145,7 @@ def _id(key: str) -> str:
 
 
 def _item(record: Record) -> Item:
-    """Base64 grows any content by a third, so the largest fits in 2 MB. Escaped as JSON text, it might not."""
+    """Base64 adds a third, so the largest content fits in 2 MB. Escaped as JSON text, it might not."""
     content, labels = azure_service.pack(record)
     item: Item = {
         "id": _id(record.key),

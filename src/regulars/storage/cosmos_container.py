@@ -1,6 +1,5 @@
 """A Cosmos DB container's client, with retries and errors of our own."""
 
-import base64
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
@@ -39,8 +38,6 @@ class CosmosContainer:
             if address.connection_string:
                 self._client = CosmosClient.from_connection_string(address.connection_string, **options)
             else:
-                if isinstance(address.credential, str):
-                    base64.b64decode(address.credential, validate=True)
                 self._client = CosmosClient(endpoint, address.credential, **options)
             await azure_service.request(self.name, self._client.__aenter__)
         except (ValueError, KeyError):

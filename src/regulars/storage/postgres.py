@@ -34,6 +34,7 @@ _CAUSES = {  # by SQLSTATE, or its class
     "3D000": "does not exist: create it first",
     "3F000": "lacks the schema that search_path names: create it first",
     "42501": "denies this user a privilege that it needs",
+    "42704": "does not know a setting that the URL names",
     "42": "holds regulars_ tables that were altered, or that another program made",
     "53100": "cannot grow: the disk is full",
     "53": "is out of connections or memory",

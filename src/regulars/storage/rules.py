@@ -122,5 +122,5 @@ def on_one_shelf(prefix: str) -> bool:
 
 
 def key_range(prefix: str, after: str | None = None) -> tuple[str, str]:
-    """In UTF-8 order, the first key that may start with `prefix` and follow `after`, and one past the last."""
+    """The bounds, in UTF-8 order, of the keys that start with `prefix` and follow `after`."""
     return max(prefix, f"{after}\x01") if after else prefix, prefix + _PAST_ANY_KEY

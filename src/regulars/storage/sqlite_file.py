@@ -1,4 +1,4 @@
-"""One SQLite file used from an event loop: quick work runs in place, and whatever may wait runs on a thread."""
+"""One SQLite file, used from an event loop: quick work runs in place, and what may wait on a thread."""
 
 import asyncio
 import contextlib
@@ -33,9 +33,16 @@ _CAUSES = {
 }
 
 
+_Mode = Literal["bare", "quick", "durable"]  # no transaction, one without a sync, or one with
+
+
+class _ReadOnlyError(StorageError):
+    pass
+
+
 class _Job(Struct):
     work: Callable[[Connection], Any]
-    mode: Literal["bare", "quick", "durable"]
+    mode: _Mode
     future: asyncio.Future[Any]
     since: float
     result: Any = None
@@ -143,7 +150,13 @@ class SqliteFile:
             self._near.close()
         self._near = None
 
-    async def _submit(self, work: Callable[[Connection], T], mode: Literal["bare", "quick", "durable"]) -> T:
+    async def _submit(self, work: Callable[[Connection], T], mode: _Mode) -> T:
+        try:
+            return await self._queue(work, mode)
+        except _ReadOnlyError:
+            return await self._queue(work, mode)  # it may only have been so when the connection was made
+
+    async def _queue(self, work: Callable[[Connection], T], mode: _Mode) -> T:
         if self._thread is None:
             raise StorageError(f"{self.name} is not open: use the storage with `async with`")
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
@@ -153,7 +166,7 @@ class SqliteFile:
 
     def _settle(self, jobs: list[_Job]) -> None:
         self._waiting -= len(jobs)
-        if self._far is None:
+        if any(job.error and not isinstance(job.error, ConflictError) for job in jobs):
             self._drop_near()  # it may share the fault, such as having been opened read-only
         for job in jobs:
             if job.future.cancelled():
@@ -246,4 +259,5 @@ class SqliteFile:
             return error
         # SQLite's own message can quote stored text.
         name = getattr(error, "sqlite_errorname", type(error).__name__)
-        return StorageError(f"{self.name} {_CAUSES.get(code, f'is damaged or was altered ({name})')}")
+        kind = _ReadOnlyError if code == sqlite3.SQLITE_READONLY else StorageError
+        return kind(f"{self.name} {_CAUSES.get(code, f'is damaged or was altered ({name})')}")

@@ -38,13 +38,21 @@ CREATE INDEX IF NOT EXISTS expiring ON documents (expires_at) WHERE expires_at I
 CREATE INDEX IF NOT EXISTS coming_due ON documents (shelf, due_at) WHERE due_at IS NOT NULL;
 
 CREATE TABLE IF NOT EXISTS bodies (slot INTEGER PRIMARY KEY, content BLOB NOT NULL);
-CREATE TABLE IF NOT EXISTS free_slots (capacity INTEGER, slot INTEGER, PRIMARY KEY (capacity, slot)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS free_slots (
+    capacity INTEGER,
+    slot INTEGER,
+    PRIMARY KEY (capacity, slot)
+) WITHOUT ROWID;
 CREATE TRIGGER IF NOT EXISTS added AFTER INSERT ON documents BEGIN {_CLAIM_SLOT} END;
 CREATE TRIGGER IF NOT EXISTS deleted AFTER DELETE ON documents BEGIN {_GIVE_UP_SLOT} END;
 CREATE TRIGGER IF NOT EXISTS moved AFTER UPDATE ON documents WHEN new.slot != old.slot
 BEGIN {_CLAIM_SLOT} {_GIVE_UP_SLOT} END;
 
-CREATE TABLE IF NOT EXISTS leases (key TEXT PRIMARY KEY, token TEXT NOT NULL, until REAL NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS leases (
+    key TEXT PRIMARY KEY,
+    token TEXT NOT NULL,
+    until REAL NOT NULL
+) WITHOUT ROWID;
 
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT};
@@ -69,8 +77,9 @@ FILL_SLOT = "UPDATE bodies SET content = ? WHERE slot = ?"
 PUT = """
 INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
 ON CONFLICT (key) DO UPDATE
-SET version = excluded.version, expires_at = excluded.expires_at, due_at = excluded.due_at, slot = excluded.slot,
-    capacity = excluded.capacity, size = excluded.size, shelf = excluded.shelf, related = excluded.related
+SET version = excluded.version, expires_at = excluded.expires_at, due_at = excluded.due_at,
+    slot = excluded.slot, capacity = excluded.capacity, size = excluded.size,
+    shelf = excluded.shelf, related = excluded.related
 """
 DELETE = "DELETE FROM documents WHERE key = ?"
 PURGE = "DELETE FROM documents WHERE key IN (SELECT key FROM documents WHERE expires_at <= ? LIMIT ?)"

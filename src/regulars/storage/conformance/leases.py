@@ -4,7 +4,7 @@ import asyncio
 
 from regulars.errors import ConflictError, InputError
 from regulars.storage.conformance.tools import bodies, granted, raises, set_clock
-from regulars.storage.contract import ABSENT, MAX_BODY_BYTES, Delete, Lease, Put, Storage
+from regulars.storage.contract import ABSENT, MAX_BODY_BYTES, Change, Delete, Lease, Put, Storage
 
 
 async def _lapsed(storage: Storage, *keys: str) -> Lease:
@@ -96,13 +96,14 @@ async def check_a_replaced_holder_cannot_undo_a_deletion(storage: Storage) -> No
 
 async def check_a_lease_binds_only_other_leases(storage: Storage) -> None:
     await storage.commit([Put("k", b"1")])
-    for change, left in [(Put("k", b"2"), {"k": b"2"}), (Delete("k"), {})]:
+    change: Change
+    for change in (Put("k", b"2"), Delete("k")):
         lease = await granted(storage, "k")
         await storage.commit([change])
         assert await storage.acquire(["k"], 60) is None
         with raises(ConflictError):
             await storage.release(lease, [Put("k", b"3", lease.documents["k"].version)])
-        assert await bodies(storage) == left
+        assert await bodies(storage) == ({"k": b"2"} if isinstance(change, Put) else {})
     lease = await granted(storage, "k", "other")
     version, _ = await storage.commit([Put("k", b"4"), Put("other", b"4")])
     await storage.release(lease, [Put("k", b"5", version)])
