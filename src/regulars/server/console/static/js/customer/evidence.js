@@ -1,0 +1,41 @@
+// Where an item came from and when it expires, with the customer's words a click away.
+
+import { h } from "../lib/dom.js";
+import { capitalised, DAY, exact, relative } from "../lib/format.js";
+import { icon } from "../ui/icons.js";
+
+const EXPIRES_SOON = 3 * DAY;
+const SOURCES = {
+  extracted: "From a conversation",
+  application: "Set by the application",
+  human: "Corrected by a human agent",
+};
+
+/** Text that is not ours: it takes its own direction, and cannot turn the text around it. */
+export function said(selector, text) {
+  return h(`${selector}.said`, h("bdi", text));
+}
+
+export function channelName(channel) {
+  return channel === "voice" ? "Phone" : capitalised(channel);
+}
+
+export function evidence(item) {
+  const origin = item.source === "human" ? "Corrected" : item.channel && channelName(item.channel);
+  const soon = new Date(item.expiresAt) - Date.now() < EXPIRES_SOON;
+  const summary = h(
+    "summary",
+    origin ? [h("bdi", origin), " ", relative(item.at)] : capitalised(relative(item.at)),
+    " · ",
+    h(soon ? "span.soon" : "span", `expires ${relative(item.expiresAt)}`),
+    icon("chevron"),
+  );
+  const details = h(
+    "div",
+    item.quote && said("blockquote", `“${item.quote}”`),
+    h("p", `${SOURCES[item.source]}, ${exact(item.at)}`),
+    item.user && h("p", h("bdi", item.user), " · conversation ", h("bdi", item.conversation)),
+    h("p", `Expires ${exact(item.expiresAt)}`),
+  );
+  return h("details.evidence", summary, details);
+}

@@ -1,0 +1,38 @@
+// Overview: what became of conversations, and who has done what.
+
+import { agentApi } from "../api.js";
+import { addressOf } from "../lib/address.js";
+import { h } from "../lib/dom.js";
+import { auditCard } from "../overview/audit.js";
+import { figures } from "../overview/figures.js";
+import { failuresCard } from "../overview/failures.js";
+import { button, segments } from "../ui/controls.js";
+import { load, notice, pageHeader } from "../ui/surfaces.js";
+
+const PERIODS = [7, 30, 90].map((days) => [days, `${days} days`]);
+
+export function overviewPage({ agent }) {
+  const api = agentApi(agent.name);
+  const region = h("div.stack");
+  let days = 30;
+
+  async function build() {
+    const [overview, failed, audit] = await Promise.all([api.overview(days), api.failed(), auditCard(api)]);
+    const settings = h("a", { href: addressOf("settings", agent.name) }, "Open settings");
+    return [
+      !overview.on && notice(["Memory is off, so nothing is being remembered.", settings], { tone: "warning" }),
+      figures(overview, agent),
+      failed.length > 0 && failuresCard(api, failed, refresh),
+      audit,
+    ];
+  }
+
+  const refresh = () => load(region, build, { keep: true });
+  const period = segments("Period", PERIODS, days, (chosen) => {
+    days = chosen;
+    refresh();
+  });
+  load(region, build);
+  const actions = [period, button({ symbol: "refresh", name: "Refresh" }, refresh)];
+  return h("div.stack", pageHeader("Overview", "What became of this agent’s conversations.", actions), region);
+}

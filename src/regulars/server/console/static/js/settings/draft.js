@@ -1,0 +1,72 @@
+// An agent's definition while it is being edited. The service checks it; no rule is repeated here.
+
+import { drafts } from "../api.js";
+import { fromJson, toJson } from "../lib/http.js";
+
+const PAUSE = 200;
+
+// Unsaved drafts outlive their page, so a look at Try it or a new sign-in loses no work.
+const unsaved = new Map();
+
+addEventListener("beforeunload", (event) => unsaved.size > 0 && event.preventDefault());
+
+/** The unsaved draft of this agent, or else a new one. Either way it has been checked. */
+export async function openDraft(stored) {
+  const draft = unsaved.get(stored.name) ?? new Draft(stored);
+  draft.watchers = [];
+  await draft.check();
+  return draft;
+}
+
+class Draft {
+  /** The service's last word on it: `problems`, `warnings`, `variables` and `limits`. */
+  verdict;
+  watchers = [];
+  #timer;
+  #checks = 0;
+
+  constructor({ definition, etag, owner }) {
+    this.saved = { parameters: [], children: [], ...definition };
+    this.definition = fromJson(toJson(this.saved));
+    this.etag = etag;
+    this.readOnly = owner !== "console";
+    /** For each parameter that is stored already, what is stored. */
+    this.origins = new Map(this.definition.parameters.map((one, index) => [one, this.saved.parameters[index]]));
+  }
+
+  get isChanged() {
+    return toJson(this.definition) !== toJson(this.saved);
+  }
+
+  /** Call `watcher` after every edit and every check, with which of the two it was. */
+  watch(watcher) {
+    this.watchers.push(watcher);
+  }
+
+  /** Say that `definition` was edited. It is checked when the typing pauses. */
+  edited() {
+    if (this.isChanged) unsaved.set(this.saved.name, this);
+    else this.discard();
+    this.#tell("edit");
+    clearTimeout(this.#timer);
+    // A check that fails now costs nothing: saving checks again, and reports it.
+    this.#timer = setTimeout(() => this.check().catch(console.warn), PAUSE);
+  }
+
+  async check() {
+    clearTimeout(this.#timer);
+    const number = ++this.#checks;
+    const verdict = await drafts.check(this.definition);
+    if (number !== this.#checks) return;
+    this.verdict = verdict;
+    this.#tell("check");
+  }
+
+  discard() {
+    unsaved.delete(this.saved.name);
+  }
+
+  #tell(event) {
+    for (const watcher of this.watchers) watcher(event);
+  }
+}

@@ -1,0 +1,38 @@
+// Controls that edit one property of a draft, and show the service's problems with it.
+
+import { capitalised } from "../lib/format.js";
+import { showProblem } from "../ui/controls.js";
+
+/** Keep `target[key]` in step with `control`. `path` is the service's name for that field. */
+export function bind(draft, control, { target, key, path = key, read = () => control.value }) {
+  control.dataset.field = path;
+  if (draft.readOnly) control[control.matches("select, [type=checkbox]") ? "disabled" : "readOnly"] = true;
+  control.addEventListener("input", () => {
+    target[key] = read();
+    draft.edited();
+  });
+  return control;
+}
+
+/** A number if the text is one. Anything else goes to the service as typed, which says what is wrong. */
+export function numberOrText(text) {
+  if (!/^-?\d+(\.\d+)?$/.test(text)) return text;
+  return text.includes(".") || Number.isSafeInteger(Number(text)) ? Number(text) : BigInt(text);
+}
+
+/** Put each problem beside its control, and return those that have none. */
+export function placeProblems(form, problems) {
+  const homeless = new Set(problems);
+  for (const control of form.querySelectorAll("[data-field]")) {
+    const path = control.dataset.field;
+    const own = problems.filter(({ field }) => field === path || field.replace(/\[\d+\]$/, "") === path);
+    own.forEach((problem) => homeless.delete(problem));
+    const lines = own.map(({ field, message }) => {
+      const index = field.slice(path.length).match(/\d+/);
+      return index ? `Value ${Number(index[0]) + 1} ${message}` : capitalised(message);
+    });
+    // Nobody is told off for a field that they have not reached yet.
+    showProblem(control, "untouched" in control.dataset ? "" : lines.join("\n"));
+  }
+  return [...homeless];
+}
