@@ -2,7 +2,7 @@
 
 import typer
 
-from regulars.cli import agent, customers, demo, evaluate, extract, ingest, operations, storage
+from regulars.cli import agent, customers, demo, evaluate, extract, ingest, operations, serve, state, storage
 
 app = typer.Typer(
     help="Memory and state for customer-service agents.",
@@ -20,6 +20,10 @@ for about_a_customer in customers.COMMANDS:
     app.command(rich_help_panel="One customer")(about_a_customer)
 for operation in operations.COMMANDS:
     app.command(rich_help_panel="Operations")(operation)
+app.command(rich_help_panel="Service")(serve.serve)
+app.add_typer(serve.keys, name="key", rich_help_panel="Service")
+app.command()(state.chat)
+app.add_typer(state.app, name="state")
 app.add_typer(storage.app, name="storage")
 
 

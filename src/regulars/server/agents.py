@@ -1,0 +1,152 @@
+"""The agents that one process hosts: those of files and code, and the console's, which live in storage."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from regulars.clock import DAY, YEAR
+from regulars.errors import ConfigError, ConflictError, NotFoundError
+from regulars.extraction.contract import Extractor
+from regulars.memory import Memory
+from regulars.schema import Agent
+from regulars.server.census import Census
+from regulars.state.store import StateStore
+from regulars.storage import ABSENT, Document, Put, Storage
+from regulars.storage.keys import escape
+
+log = logging.getLogger("regulars.server")
+
+Owner = Literal["file", "code", "console"]
+
+_PREFIX = "service/agents/"
+
+
+class Definition(Struct, frozen=True):
+    """A deleted agent is served no more, but stays open until all that it remembered has expired."""
+
+    agent: Agent
+    owner: Owner
+    deleted: bool = False
+
+
+@dataclass(frozen=True)
+class Hosted:
+    """An open agent. `extractor` is None in a process that leaves extraction to another."""
+
+    definition: Definition
+    version: str | None
+    memory: Memory
+    state: StateStore
+    census: Census
+    extractor: Extractor | None
+    resources: AsyncExitStack
+
+    @property
+    def agent(self) -> Agent:
+        return self.definition.agent
+
+
+class Agents:
+    def __init__(self, storage: Storage, *, extracts: bool, extractor: Extractor | None = None) -> None:
+        self._storage = storage
+        self._extracts = extracts
+        self._extractor = extractor
+        self._hosted: dict[str, Hosted] = {}
+        self._refused: set[str] = set()
+        self._closing: set[asyncio.Task[None]] = set()
+        self._changing = asyncio.Lock()
+
+    async def open(self, definitions: Sequence[Definition]) -> None:
+        for definition in definitions:
+            if (name := definition.agent.name) in self._hosted:
+                raise ConfigError(f"name: two agents are named {name!r}, and so would share one memory")
+            self._hosted[name] = await self._open(definition, None)
+        await self.refresh()
+
+    async def close(self) -> None:
+        for hosted in self._hosted.values():
+            self._retire(hosted)
+        self._hosted = {}
+        await asyncio.gather(*self._closing)
+
+    def all(self) -> list[Hosted]:
+        return [hosted for _, hosted in sorted(self._hosted.items()) if not hosted.definition.deleted]
+
+    async def get(self, name: str, *, fresh: bool = False) -> Hosted:
+        """`fresh` does not wait for the next `refresh` to see another process's change."""
+        hosted = self._hosted.get(name)
+        if hosted is None or hosted.definition.deleted or (fresh and hosted.version):
+            await self.refresh()
+            hosted = self._hosted.get(name)
+        if hosted is None or hosted.definition.deleted:
+            raise NotFoundError("there is no agent with that name")
+        return hosted
+
+    def is_read_only(self, name: str) -> bool:
+        return name in self._hosted and self._hosted[name].version is None
+
+    async def put(self, agent: Agent, version: str, *, deleted: bool = False) -> None:
+        """Store one of the console's agents, or raise `ConflictError` if it is no longer at `version`."""
+        key = _PREFIX + escape(agent.name)
+        if version == ABSENT and (document := await self._storage.get(key)):
+            if not _decode(document).deleted:
+                raise ConflictError("an agent with that name exists")
+            version = document.version
+        body = msgspec.json.encode(Definition(agent, "console", deleted))
+        expires = self._storage.clock() + YEAR + DAY if deleted else None  # past the longest retention
+        await self._storage.commit([Put(key, body, version, expires)])
+        await self.refresh()
+
+    async def refresh(self) -> None:
+        """Catch up with the store. A file or code wins over a stored agent of the same name."""
+        async with self._changing:
+            unlisted = {hosted.version: name for name, hosted in self._hosted.items() if hosted.version}
+            for document in [document async for document in self._storage.scan(_PREFIX)]:
+                if unlisted.pop(document.version, None) or document.version in self._refused:
+                    continue
+                try:
+                    await self._adopt(document)
+                except (ConfigError, msgspec.DecodeError) as error:
+                    self._refused.add(document.version)
+                    log.error("the stored definition %s is not served: %s", document.key, error)
+            for version, name in unlisted.items():
+                if self._hosted[name].version == version:
+                    self._retire(self._hosted.pop(name))
+
+    async def _adopt(self, document: Document) -> None:
+        definition = _decode(document)
+        if not self.is_read_only(name := definition.agent.name):
+            earlier = self._hosted.get(name)
+            self._hosted[name] = await self._open(definition, document.version)
+            if earlier:
+                self._retire(earlier)
+
+    async def _open(self, definition: Definition, version: str | None) -> Hosted:
+        agent, extractor = definition.agent, self._extractor
+        async with AsyncExitStack() as resources:
+            if self._extracts and extractor is None:
+                from regulars.extraction.pipeline import open_extractor
+
+                extractor = open_extractor(agent)
+                resources.push_async_callback(extractor.close)
+            opening = Memory.open(agent, self._storage, extractor=extractor, worker=self._extracts)
+            memory = await resources.enter_async_context(opening)
+            census, state = Census(memory), StateStore(self._storage, agent.name)
+            resources.push_async_callback(census.close)
+            return Hosted(definition, version, memory, state, census, extractor, resources.pop_all())
+
+    def _retire(self, hosted: Hosted) -> None:
+        """Closing waits for the conversations that it accepted last, so nothing else waits for that."""
+        task = asyncio.create_task(hosted.resources.aclose())
+        self._closing.add(task)
+        task.add_done_callback(self._closing.discard)
+
+
+def _decode(document: Document) -> Definition:
+    return msgspec.json.decode(document.body, type=Definition)

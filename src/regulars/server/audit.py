@@ -1,0 +1,163 @@
+"""The audit trail: which key did what, to a customer who is named only by a keyed digest.
+
+Entries wait in the process and are written a batch at a time, so that a recall never waits for a write.
+A store lists in an order of its own, so batches are filed by minute, and each day lists its minutes.
+"""
+
+import asyncio
+import heapq
+import logging
+import secrets
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from datetime import UTC, datetime
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from regulars import phone
+from regulars.clock import DAY, MINUTE
+from regulars.conversation import VOICE, Identity
+from regulars.memory.identity import channel_of
+from regulars.schema import Agent
+from regulars.server.access import Caller, Via
+from regulars.server.keys import Role
+from regulars.server.tokens import Tokens
+from regulars.storage import Put, Storage
+from regulars.storage.keys import escape
+
+log = logging.getLogger("regulars.server")
+
+RETENTION_DAYS = 90
+MAX_UNSAVED = 200_000
+
+_BATCH = 2_000
+_MINUTES_PER_PAGE = 100  # bounds the work of one request whose filter matches little
+
+Action = Literal[
+    "recall", "view", "correct", "close_intent", "link", "unlink", "opt_out", "opt_in", "export", "forget",
+    "panel", "switch_on", "switch_off", "define", "delete", "retry",
+]  # fmt: skip
+
+
+class AuditEntry(Struct, rename="camel", gc=False):
+    """`count` like actions, the first of them at `at`."""
+
+    at: datetime
+    action: Action
+    key: str
+    key_name: str
+    role: Role
+    via: Via
+    customer: str | None
+    contact: str | None
+    count: int
+
+
+class AuditPage(Struct, frozen=True):
+    """Newest first. `next` is the `before` of the following page."""
+
+    entries: list[AuditEntry]
+    next: datetime | None
+
+
+class Audit:
+    def __init__(self, storage: Storage, tokens: Tokens) -> None:
+        self.dropped = 0
+        self._storage = storage
+        self._tokens = tokens
+        self._unsaved: dict[tuple[str | None, ...], AuditEntry] = {}
+        self._saving = asyncio.Lock()
+
+    def record(self, agent: Agent, caller: Caller, action: Action, identity: Identity | None = None) -> None:
+        key, digests = caller.key, self._digests(agent, identity) if identity else (None, None)
+        like = (agent.name, action, key.id, caller.via, *digests)
+        if entry := self._unsaved.get(like):
+            entry.count += 1
+        elif len(self._unsaved) < MAX_UNSAVED:
+            at = datetime.fromtimestamp(self._storage.clock(), UTC)
+            self._unsaved[like] = AuditEntry(at, action, key.id, key.name, key.role, caller.via, *digests, 1)
+        else:
+            if not self.dropped:
+                log.error("the store has refused the audit trail for so long that entries are being dropped")
+            self.dropped += 1
+
+    async def save(self) -> None:
+        """Write what waits. What the store refuses goes on waiting."""
+        async with self._saving:
+            waiting, self._unsaved = self._unsaved, {}
+            batches = defaultdict(list)
+            for number, (like, entry) in enumerate(waiting.items()):
+                batches[like[0], int(entry.at.timestamp() // MINUTE), number // _BATCH].append(like)
+            try:
+                for (agent, minute, _), likes in batches.items():
+                    await self._write(agent or "", minute, [waiting[like] for like in likes])
+                    for like in likes:
+                        del waiting[like]
+            finally:
+                for like, entry in waiting.items():
+                    entry.count += newer.count if (newer := self._unsaved.get(like)) else 0
+                    self._unsaved[like] = entry
+
+    async def read(
+        self, agent: Agent, *, limit: int, before: datetime | None, customer: Identity | None
+    ) -> AuditPage:
+        await self.save()
+        latest = self._storage.clock() + MINUTE
+        until = min(before.timestamp(), latest) if before else latest
+        wanted = set(self._digests(agent, customer)) - {None} if customer else None
+        entries: list[AuditEntry] = []
+        minutes_read = 0
+        async for minute in self._minutes(agent.name, until):
+            async for document in self._storage.scan(f"{_prefix(agent.name)}entries/{minute}/"):
+                entries += (
+                    entry
+                    for entry in msgspec.json.decode(document.body, type=list[AuditEntry])
+                    if entry.at.timestamp() < until
+                    and (wanted is None or entry.customer in wanted or entry.contact in wanted)
+                )
+                entries = _newest(entries, limit)
+                await asyncio.sleep(0)
+            minutes_read += 1
+            if len(entries) >= limit:
+                return AuditPage(entries, entries[-1].at)
+            if minutes_read == _MINUTES_PER_PAGE:
+                return AuditPage(entries, datetime.fromtimestamp(minute * MINUTE, UTC))
+        return AuditPage(entries, None)
+
+    async def _write(self, agent: str, minute: int, entries: list[AuditEntry]) -> None:
+        prefix, expires = _prefix(agent), (minute + 1) * MINUTE + RETENTION_DAYS * DAY
+        listing = f"{prefix}minutes/{int(minute * MINUTE // DAY)}/{minute}"
+        batch = f"{prefix}entries/{minute}/{secrets.token_hex(8)}"
+        await self._storage.commit(
+            [Put(listing, b"{}", None, expires), Put(batch, msgspec.json.encode(entries), None, expires)]
+        )
+
+    async def _minutes(self, agent: str, until: float) -> AsyncIterator[int]:
+        """Those before `until` in which anything happened, newest first."""
+        for day in range(int(until // DAY), int(self._storage.clock() // DAY) - RETENTION_DAYS - 1, -1):
+            listed = self._storage.scan(f"{_prefix(agent)}minutes/{day}/")
+            for minute in sorted([int(doc.key.rpartition("/")[2]) async for doc in listed], reverse=True):
+                if minute * MINUTE < until:
+                    yield minute
+
+    def _digests(self, agent: Agent, identity: Identity) -> tuple[str | None, str | None]:
+        channel, user, contact = channel_of(identity), identity.user, identity.contact_id
+        if user and channel == VOICE and not (user[0] == "+" and user[1:].isdecimal()):
+            user = phone.e164(user, agent.region)
+        return (
+            self._tokens.digest("customer", agent.name, channel, user) if user else None,
+            self._tokens.digest("contact", agent.name, contact) if contact else None,
+        )
+
+
+def _prefix(agent: str) -> str:
+    return f"audit/{escape(agent)}/"
+
+
+def _newest(entries: list[AuditEntry], limit: int) -> list[AuditEntry]:
+    """The newest `limit`, and any of the same instant as the last, which the next page would skip."""
+    oldest = min(heapq.nlargest(limit, (entry.at for entry in entries)), default=None)
+    kept = [entry for entry in entries if oldest and entry.at >= oldest]
+    return sorted(reversed(kept), key=lambda entry: entry.at, reverse=True)

@@ -1,0 +1,162 @@
+"""A request as the routes see it: authenticated, allowed, and with its body held to the limits."""
+
+from contextlib import suppress
+from functools import cache
+from typing import Any, NoReturn
+
+import msgspec
+from litestar import Request
+from litestar.connection import ASGIConnection
+from litestar.exceptions import (
+    ClientException,
+    HTTPException,
+    InternalServerException,
+    NotAuthorizedException,
+    PermissionDeniedException,
+)
+from litestar.handlers import BaseRouteHandler
+
+from regulars.conversation import Identity
+from regulars.errors import InputError, StorageError, TooLargeError
+from regulars.memory import Memory
+from regulars.server.access import Caller
+from regulars.server.agents import Hosted
+from regulars.server.audit import Action
+from regulars.server.limits import check_depth
+from regulars.server.service import Service
+
+COOKIE = "regulars_session"
+SERVICE, CALLER, HOSTED = "regulars.service", "regulars.caller", "regulars.agent"
+"""Keys in the ASGI scope."""
+
+_Connection = ASGIConnection[Any, Any, Any, Any]
+_decoder = cache(msgspec.json.Decoder)
+
+
+class Call(Request[Any, Any, Any]):
+    """`caller` is set on a guarded route, and `hosted` on one that concerns an agent."""
+
+    @property
+    def service(self) -> Service:
+        service: Service = _extras(self)[SERVICE]
+        return service
+
+    @property
+    def caller(self) -> Caller:
+        caller: Caller = _extras(self)[CALLER]
+        return caller
+
+    @property
+    def hosted(self) -> Hosted:
+        hosted: Hosted = _extras(self)[HOSTED]
+        return hosted
+
+    @property
+    def memory(self) -> Memory:
+        return self.hosted.memory
+
+    @property
+    def root_url(self) -> str:
+        """Where the client reaches the app. Frameworks differ in how they tell a mounted app its prefix."""
+        path, _, _ = self.scope["raw_path"].decode("latin-1").rpartition("/v1/agents/")
+        return f"{self.url.scheme}://{self.url.netloc}{path}"
+
+    def note(self, action: Action, identity: Identity | None = None) -> None:
+        """Add to the audit trail, which is written within a second."""
+        self.service.audit.record(self.hosted.agent, self.caller, action, identity)
+
+    async def note_now(self, action: Action, identity: Identity | None = None) -> None:
+        """Like `note`, and written before the answer goes out, for what is rare and matters most."""
+        self.note(action, identity)
+        with suppress(StorageError):  # the action is done, and its entry waits for the store
+            await self.service.audit.save()
+
+    async def body(self) -> bytes:
+        try:
+            body = await super().body()
+        except InternalServerException:
+            raise ClientException("the connection closed before the body was complete") from None
+        if not body:
+            raise InputError("this route needs a JSON body")
+        return body
+
+    async def json(self) -> Any:
+        """The body as the route's own type. Litestar alone would be lax, and read "false" or 1 as a boolean."""
+        body, field = await self.body(), self.route_handler.parsed_data_field
+        assert field
+        check_depth(body)
+        try:
+            return _decoder(field.annotation).decode(body)
+        except msgspec.DecodeError as error:
+            kind = TooLargeError if isinstance(error.__cause__, TooLargeError) else InputError
+            raise kind(str(error)) from None
+        except UnicodeDecodeError:
+            raise InputError("the body is not UTF-8") from None
+
+    def expected_version(self) -> str | None:
+        """From `If-Match` or `If-None-Match: *`: a version, empty for "must not exist", or None for "any"."""
+        if self.headers.get("if-none-match") == "*":
+            return ""
+        # Proxies that compress a response mark its ETag as weak.
+        if not (tag := self.headers.get("if-match", "").removeprefix("W/").strip('"')):
+            raise HTTPException(
+                "send If-Match with the ETag that you read, or If-None-Match: * to create", status_code=428
+            )
+        return None if tag == "*" else tag
+
+
+def allow(*roles: str, unlimited: bool = False, opens_agent: bool = True) -> dict[str, Any]:
+    """A route's `opt`: the roles beside admin that may use it, and whether it needs a key for all agents."""
+    return {"roles": frozenset({"admin", *roles}), "unlimited": unlimited, "opens_agent": opens_agent}
+
+
+PUBLIC: dict[str, Any] = {"roles": None}
+PANEL = allow() | {"roles": frozenset({"panel"})}
+
+
+async def guard(connection: _Connection, route: BaseRouteHandler) -> None:
+    """Runs before the body is read. A route that says nothing of roles is for admins."""
+    if (roles := route.opt["roles"]) is None:
+        return
+    extras = _extras(connection)
+    service: Service = extras[SERVICE]
+    caller = extras[CALLER] = await _authenticate(connection, service)
+    (service.rates.key if caller.via == "key" else service.rates.person).count(caller.id)
+    if ("panel" if caller.panel else caller.key.role) not in roles:
+        raise PermissionDeniedException(f"this route is for: {', '.join(sorted(roles))}")
+    name = caller.panel.agent if caller.panel else connection.scope["path_params"].get("name")
+    if (route.opt["unlimited"] and caller.key.agent) or (name and not caller.key.reaches(name)):
+        raise PermissionDeniedException(f"this key is limited to the agent {caller.key.agent!r}")
+    if name and route.opt["opens_agent"]:
+        extras[HOSTED] = await service.agents.get(name)
+
+
+def refuse(connection: _Connection, reason: str) -> NoReturn:
+    service: Service = _extras(connection)[SERVICE]
+    service.rates.failures.count(connection.client.host if connection.client else "")
+    raise NotAuthorizedException(reason, headers={"WWW-Authenticate": "Bearer"})
+
+
+def require_own_page(connection: _Connection) -> None:
+    """Another site can make a browser send a cookie, but never a header of this kind."""
+    if "x-requested-with" not in connection.headers:
+        raise PermissionDeniedException("a console session needs the header X-Requested-With")
+
+
+async def _authenticate(connection: _Connection, service: Service) -> Caller:
+    for name, value in connection.scope["headers"]:
+        if name == b"authorization" and value[:7].lower() == b"bearer ":
+            caller = await service.access.authenticate(value[7:].strip().decode("latin-1"))
+            return caller or refuse(connection, "the key or token is unknown, revoked or expired")
+    if session := connection.cookies.get(COOKIE):
+        require_own_page(connection)
+        if caller := await service.access.authenticate(session):
+            return caller
+    # A console that is not signed in yet has tried nothing, so this is no failure to count.
+    raise NotAuthorizedException(
+        "sign in, or send Authorization: Bearer KEY", headers={"WWW-Authenticate": "Bearer"}
+    )
+
+
+def _extras(connection: _Connection) -> dict[str, Any]:
+    return connection.scope  # type: ignore[return-value]

@@ -1,0 +1,70 @@
+"""Definitions as they cross the API: agent.toml as text, or as camelCase JSON."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from regulars.config import MAX_FILE_BYTES, parse_agent, parse_toml, to_toml
+from regulars.errors import ConfigError, InputError
+from regulars.memory import Context, Entry, OpenIntent
+from regulars.memory.context import moment
+from regulars.schema import LLM, Agent
+from regulars.server.problems import camel
+
+# With these, whoever holds an admin key could read the server's files or send out its environment.
+_FILE_ONLY = ("llm", "examples", "model_dir")
+_SNAKE = {camel(field): field for field in (*Agent.__struct_fields__, *LLM.__struct_fields__)}
+_CAMEL = {field: name for name, field in _SNAKE.items()}
+
+
+class Draft(Struct, frozen=True):
+    """Either `definition`, which is agent.toml as camelCase JSON, or `toml`."""
+
+    definition: dict[str, Any] | None = None
+    toml: str | None = None
+
+    def agent(self) -> Agent:
+        if self.toml is not None and self.definition is None:
+            return parse_toml(self.toml)
+        if self.definition is not None and self.toml is None:
+            return parse_agent(_renamed(self.definition, _SNAKE))
+        raise InputError("send either definition or toml")
+
+    def storable(self) -> Agent:
+        """Like `agent`, for a definition that the console is to own."""
+        agent = self.agent()
+        problems = [f"{key}: only a file or code may set this" for key in _FILE_ONLY if getattr(agent, key)]
+        if len(to_toml(agent).encode()) > MAX_FILE_BYTES:
+            problems.append(f"a definition has at most {MAX_FILE_BYTES:,} bytes")
+        if problems:
+            raise ConfigError(*problems)
+        return agent
+
+
+def as_json(agent: Agent) -> dict[str, Any]:
+    """With every setting, at its default too, so that a form can show it."""
+    return _renamed(msgspec.to_builtins(msgspec.structs.asdict(agent)), _CAMEL)
+
+
+def sample_context(agent: Agent, now: float) -> Context:
+    """A made-up customer who has a value for every variable."""
+    at = moment(now)
+    return Context(
+        "known",
+        customer_name="Nadia Okafor",
+        past_conversation_summary=f"{at:%Y-%m-%d}: Asked for a refund for the blender. It was promised.",
+        past_open_intent_list=[OpenIntent("sample", "refund for the blender", at)],
+        parameters={
+            p.variable: p.values[0] if p.mode == "replace" else [Entry(p.values[0], at)]
+            for p in agent.parameters
+        },
+        basis="authentication",
+    )
+
+
+def _renamed(table: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
+    return {
+        names.get(key, key): _renamed(value, names) if isinstance(value, dict) else value
+        for key, value in table.items()
+    }

@@ -1,0 +1,204 @@
+"""Agents: their definitions, drafts of them, trials, and the switch."""
+
+import asyncio
+from contextlib import suppress
+from typing import Any, Literal
+
+from litestar import Response, delete, get, post, put
+from litestar.exceptions import HTTPException, PermissionDeniedException
+from msgspec import Struct
+
+from regulars.config import to_toml
+from regulars.conversation import Identity
+from regulars.errors import ConfigError, ConflictError, NotFoundError
+from regulars.memory import Context
+from regulars.memory.instructions import misspelt_variables, render, template_of, variables
+from regulars.schema import Agent, Parameter
+from regulars.server.agents import Hosted, Owner
+from regulars.server.calls import Call, allow
+from regulars.server.drafts import Draft, as_json, sample_context
+from regulars.server.problems import FieldProblem, by_field
+from regulars.server.routes.conversations import Instructions
+from regulars.server.trial import Trial, Upload
+
+_AGENT = "/v1/agents/{name:str}"
+
+
+class Summary(Struct, frozen=True, rename="camel"):
+    """What any role may know of an agent."""
+
+    name: str
+    owner: Owner
+    on: bool
+    parameters: list[Parameter]
+    variables: list[str]
+    children: list[str]
+    retention_days: float
+    extractor: Literal["local", "llm"]
+
+
+class Defined(Struct, frozen=True):
+    """Only an agent that the console owns has an `etag`, and can be changed."""
+
+    name: str
+    owner: Owner
+    definition: dict[str, Any]
+    toml: str
+    etag: str | None
+
+
+class Verdict(Struct, frozen=True):
+    problems: list[FieldProblem]
+    warnings: list[FieldProblem]
+    variables: list[str]
+
+
+class DraftRender(Draft, frozen=True):
+    child: str | None = None
+    customer: Identity | None = None
+    sample: Literal["known", "new"] = "known"
+
+
+class Switch(Struct, frozen=True):
+    on: bool
+
+
+class SwitchChange(Switch, frozen=True):
+    confirm: bool = False
+
+
+async def summary(hosted: Hosted) -> Summary:
+    agent = hosted.agent
+    return Summary(
+        name=agent.name,
+        owner=hosted.definition.owner,
+        on=await hosted.memory.is_on(),
+        parameters=list(agent.parameters),
+        variables=list(variables(agent)),
+        children=[child.name for child in agent.descendants()],
+        retention_days=agent.retention_days,
+        extractor="llm" if agent.llm else "local",
+    )
+
+
+@get("/v1/agents", opt=allow("runtime", "desk"))
+async def list_agents(request: Call) -> list[Summary]:
+    """The agents that this key reaches."""
+    agents, key = request.service.agents, request.caller.key
+    await agents.refresh()
+    return [await summary(hosted) for hosted in agents.all() if key.reaches(hosted.agent.name)]
+
+
+@get(_AGENT)
+async def get_agent(request: Call, name: str) -> Response[Defined]:
+    """An agent's definition, as JSON and as TOML."""
+    return _defined(await request.service.agents.get(name, fresh=True))
+
+
+@put(_AGENT, opt=allow(opens_agent=False))
+async def put_agent(request: Call, name: str, data: Draft) -> Response[Defined]:
+    """Create one of the console's agents with `If-None-Match: *`, or change it with `If-Match`."""
+    version = await _version(request, name)
+    agent = await asyncio.to_thread(data.storable)
+    if agent.name != name:
+        raise ConfigError("name: must be the one in the URL, as an agent's memory is kept under its name")
+    await _store(request, agent, version, "define")
+    return _defined(await request.service.agents.get(name))
+
+
+@delete(_AGENT)
+async def delete_agent(request: Call, name: str) -> None:
+    """Stop serving one of the console's agents, with `If-Match`. What it remembered expires as usual."""
+    await _store(request, request.hosted.agent, await _version(request, name) or "-", "delete")
+
+
+@post("/v1/drafts/check", status_code=200)
+async def check_draft(data: Draft) -> Verdict:
+    """Every problem that would keep a draft from being saved, and variables that look misspelt."""
+    try:
+        agent = await asyncio.to_thread(data.storable)
+    except ConfigError as error:
+        return Verdict(by_field(error), [], [])
+    warnings = [
+        FieldProblem("instructions", f"/{used} is not a variable and stays as it is; did you mean /{meant}?")
+        for used, meant in await asyncio.to_thread(misspelt_variables, agent)
+    ]
+    return Verdict([], warnings, list(variables(agent)))
+
+
+@post("/v1/drafts/render", status_code=200)
+async def render_draft(request: Call, data: DraftRender) -> Instructions:
+    """A draft's instructions, filled in for a sample customer or for one of the agent of the same name."""
+    agent, service = await asyncio.to_thread(data.agent), request.service
+    if data.customer is None:
+        context = sample_context(agent, service.storage.clock()) if data.sample == "known" else Context("new")
+    elif request.caller.key.reaches(agent.name):
+        hosted = await service.agents.get(agent.name)
+        context = (await hosted.memory.profile(data.customer)).context
+        service.audit.record(hosted.agent, request.caller, "view", data.customer)
+    else:
+        raise PermissionDeniedException(f"this key is limited to the agent {request.caller.key.agent!r}")
+    return Instructions(
+        await asyncio.to_thread(render, template_of(agent, data.child), agent, context), context
+    )
+
+
+@post(f"{_AGENT}/try", status_code=200)
+async def try_agent(request: Call, data: Upload) -> Trial:
+    """What would be remembered from a transcript in any format, with the quotes. Nothing is stored."""
+    request.service.rates.trials.count(request.caller.key.id)
+    return await request.service.try_out(request.hosted, data)
+
+
+@get(f"{_AGENT}/switch", opt=allow("runtime", "desk"))
+async def get_switch(request: Call) -> Switch:
+    """Whether memory is on."""
+    return Switch(await request.memory.is_on())
+
+
+@put(f"{_AGENT}/switch")
+async def set_switch(request: Call, data: SwitchChange) -> Switch:
+    """Turn memory on or off in every process. It needs `confirm`, and off drops what is queued."""
+    await request.memory.switch(on=data.on, confirm=data.confirm)
+    await request.note_now("switch_on" if data.on else "switch_off")
+    return Switch(data.on)
+
+
+async def _version(request: Call, name: str) -> str:
+    if request.service.agents.is_read_only(name):
+        raise HTTPException("a file or code owns this agent, so change it there", status_code=409)
+    if (version := request.expected_version()) is not None:
+        return version
+    with suppress(NotFoundError):
+        return (await request.service.agents.get(name, fresh=True)).version or ""
+    raise HTTPException("there is no agent with that name", status_code=412)
+
+
+async def _store(request: Call, agent: Agent, version: str, action: Literal["define", "delete"]) -> None:
+    try:
+        await request.service.agents.put(agent, version, deleted=action == "delete")
+    except ConflictError:
+        reason = (
+            "someone changed this agent since you read it" if version else "an agent has that name already"
+        )
+        raise HTTPException(reason, status_code=412) from None
+    request.service.audit.record(agent, request.caller, action)
+
+
+def _defined(hosted: Hosted) -> Response[Defined]:
+    agent, etag = hosted.agent, hosted.version and f'"{hosted.version}"'
+    defined = Defined(agent.name, hosted.definition.owner, as_json(agent), to_toml(agent), etag)
+    return Response(defined, headers={"ETag": etag} if etag else None)
+
+
+ROUTES = [
+    list_agents,
+    get_agent,
+    put_agent,
+    delete_agent,
+    check_draft,
+    render_draft,
+    try_agent,
+    get_switch,
+    set_switch,
+]

@@ -1,0 +1,106 @@
+"""What the application that talks to customers calls."""
+
+from typing import Annotated
+
+from litestar import Router, post
+from msgspec import Meta, Struct
+
+from regulars.conversation import Conversation, Identity, Message
+from regulars.memory import Context, LiveConversation, Outcome
+from regulars.server.calls import Call, allow
+
+
+class Recall(Identity, frozen=True):
+    wait: Annotated[float, Meta(ge=0, le=10)] = 0
+    evidence: bool = False
+
+
+class Render(Identity, frozen=True):
+    child: str | None = None
+
+
+class Live(Identity, frozen=True, kw_only=True):
+    id: Annotated[str, Meta(min_length=1)]
+
+
+class LiveMessages(Live, frozen=True, kw_only=True):
+    messages: list[Message]
+    group: bool = False
+
+
+class LiveRender(Live, frozen=True, kw_only=True):
+    child: str | None = None
+    evidence: bool = False
+
+
+class Instructions(Struct, frozen=True):
+    instructions: str
+    context: Context
+
+
+class Accepted(Struct, frozen=True):
+    id: str
+    outcome: Outcome
+
+
+@post("/recall", status_code=200)
+async def recall(request: Call, data: Recall) -> Context:
+    """The customer's context. `wait` is how many seconds to wait for a conversation that is pending."""
+    return _noted(request, data, await request.memory.recall(data, wait=data.wait, evidence=data.evidence))
+
+
+@post("/instructions", status_code=200)
+async def instructions(request: Call, data: Render) -> Instructions:
+    """The root's instructions, or a child's, with the customer's memory filled in."""
+    return _rendered(request, data, await request.memory.recall(data), data.child)
+
+
+@post("/conversations", status_code=202)
+async def remember(request: Call, data: Conversation) -> Accepted:
+    """Queue a finished conversation durably, or say why it is not remembered."""
+    return Accepted(data.effective_id, await request.memory.remember(data))
+
+
+@post("/live/messages", status_code=204)
+async def add_messages(request: Call, data: LiveMessages) -> None:
+    """Store messages of a live conversation, which the first call starts."""
+    conversation = _conversation(request, data)
+    if data.group:
+        await conversation.mark_group()
+    await conversation.extend(data.messages)
+
+
+@post("/live/instructions", status_code=200)
+async def live_instructions(request: Call, data: LiveRender) -> Instructions:
+    """The context and instructions for a turn. The first call waits up to a second for what is pending."""
+    context = await _conversation(request, data).recall(evidence=data.evidence)
+    return _rendered(request, data, context, data.child)
+
+
+@post("/live/end", status_code=204)
+async def end_conversation(request: Call, data: Live) -> None:
+    """Queue a live conversation for extraction. The next message under its id starts a new one."""
+    await _conversation(request, data).end()
+
+
+def _conversation(request: Call, data: Live) -> LiveConversation:
+    return request.memory.conversation(data, data.id)
+
+
+def _rendered(request: Call, who: Identity, context: Context, child: str | None) -> Instructions:
+    return Instructions(request.memory.render(context, child), _noted(request, who, context))
+
+
+def _noted(request: Call, who: Identity, context: Context) -> Context:
+    if context.status == "known":
+        request.note("recall", who)
+    return context
+
+
+ROUTES = [
+    Router(
+        "/v1/agents/{name:str}",
+        route_handlers=[recall, instructions, remember, add_messages, live_instructions, end_conversation],
+        opt=allow("runtime"),
+    )
+]

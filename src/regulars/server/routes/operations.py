@@ -1,0 +1,102 @@
+"""What operators watch: counts, the queue, the audit trail, metrics and health."""
+
+import asyncio
+from datetime import datetime
+from typing import Annotated, Literal
+
+from litestar import get, post
+from litestar.params import Parameter
+from msgspec import Meta, Struct
+
+from regulars.conversation import Identity
+from regulars.memory import Waiting
+from regulars.server.audit import AuditPage
+from regulars.server.calls import PUBLIC, Call, allow
+from regulars.server.census import QueueCount
+
+_AGENT = "/v1/agents/{name:str}"
+
+
+class Overview(Struct, frozen=True):
+    """`outcomes` counts conversations by what became of them, and `parameters` those that filled each."""
+
+    on: bool
+    days: int
+    outcomes: dict[str, int]
+    parameters: dict[str, int]
+    queue: QueueCount
+
+
+class AuditQuery(Struct, frozen=True):
+    limit: Annotated[int, Meta(ge=1, le=1_000)] = 100
+    before: Annotated[datetime, Meta(tz=True)] | None = None
+    customer: Identity | None = None
+
+
+class Health(Struct, frozen=True):
+    status: Literal["ok"] = "ok"
+
+
+@get(f"{_AGENT}/overview")
+async def overview(request: Call, days: Annotated[int, Parameter(ge=1, le=365)] = 30) -> Overview:
+    """What became of conversations lately, how often each parameter was filled, and what waits."""
+    hosted, counts = request.hosted, await request.memory.counts(days)
+    outcomes = {
+        name: count for name, count in counts.items() if not name.startswith("/") and name != "dropped"
+    }
+    parameters = {p.variable: counts[f"/{p.variable}"] for p in hosted.agent.parameters}
+    return Overview(await hosted.memory.is_on(), days, outcomes, parameters, await hosted.census.count())
+
+
+@get(f"{_AGENT}/queue")
+async def list_queue(
+    request: Call,
+    only: Annotated[Literal["live", "queued", "failed"] | None, Parameter(query="state")] = None,
+    limit: Annotated[int, Parameter(ge=1, le=1_000)] = 100,
+) -> list[Waiting]:
+    """Conversations that are not extracted yet, without their words."""
+    found = []
+    async for waiting in request.memory.queue():
+        if only in (None, waiting.state):
+            found.append(waiting)
+        if len(found) == limit:
+            break
+        await asyncio.sleep(0)  # a local store never suspends, and recalls are waiting
+    return found
+
+
+@post(f"{_AGENT}/queue/{{id:str}}/retry", status_code=204)
+async def retry(request: Call, id: str) -> None:
+    """Queue a failed conversation again."""
+    await request.memory.retry(id)
+    request.note("retry")
+
+
+@post(f"{_AGENT}/audit", status_code=200)
+async def read_audit(request: Call, data: AuditQuery) -> AuditPage:
+    """Which key did what, newest first. Pass `next` as `before` until it is null."""
+    audit, agent = request.service.audit, request.hosted.agent
+    return await audit.read(agent, limit=data.limit, before=data.before, customer=data.customer)
+
+
+@get("/metrics", media_type="text/plain; version=0.0.4", opt=allow("runtime", unlimited=True))
+async def metrics(request: Call) -> str:
+    """Prometheus metrics: request times, queue depth and age, and outcomes."""
+    text: bytes = await request.app.state.telemetry.scrape(request.service)
+    return text.decode()
+
+
+@get("/health", opt=PUBLIC)
+async def health() -> Health:
+    """The process is up."""
+    return Health()
+
+
+@get("/ready", opt=PUBLIC)
+async def ready(request: Call) -> Health:
+    """The store answers."""
+    await request.service.check_storage()
+    return Health()
+
+
+ROUTES = [overview, list_queue, retry, read_audit, metrics, health, ready]

@@ -1,0 +1,88 @@
+"""One customer alone, for the human agent who takes over."""
+
+from datetime import datetime
+from typing import Annotated
+
+import msgspec
+from litestar import get, post
+from litestar.exceptions import HTTPException
+from msgspec import Meta, Struct
+
+from regulars.conversation import Identity, Value
+from regulars.memory import Profile
+from regulars.memory.context import moment
+from regulars.server.access import Panel
+from regulars.server.calls import PANEL, Call, allow
+from regulars.server.routes.agents import Summary, summary
+
+
+class PanelRequest(Identity, frozen=True):
+    seconds: Annotated[int, Meta(ge=1, le=3_600)] = 900
+
+
+class PanelLink(Struct, frozen=True, rename="camel"):
+    token: str
+    url: str
+    expires_at: datetime
+
+
+class PanelView(Struct, frozen=True, rename="camel"):
+    agent: Summary
+    profile: Profile
+    expires_at: datetime
+
+
+class PanelCorrection(Struct, frozen=True):
+    variable: str
+    value: Value | None
+    replacing: Value | None = None
+
+
+class PanelClosure(Struct, frozen=True):
+    intent: str
+
+
+@post("/v1/agents/{name:str}/panels", opt=allow("runtime", "desk"))
+async def open_panel(request: Call, data: PanelRequest) -> PanelLink:
+    """A short-lived link to one customer's panel. It dies with the key that made it."""
+    key, identity = request.caller.key, msgspec.convert(data, Identity, from_attributes=True)
+    # At a handoff the application passes on whatever the channel said, which may be a mere claim.
+    if key.role == "runtime" and (await request.memory.recall(identity)).status in ("unidentified", "off"):
+        raise HTTPException("the speaker is not identified, so there is no panel to show", status_code=409)
+    await request.memory.profile(identity)  # refuses an identity that names nobody
+    token, panel = await request.service.access.panel(key, request.hosted.agent.name, identity, data.seconds)
+    request.note("panel", identity)
+    return PanelLink(token, f"{request.root_url}/console/panel#token={token}", moment(panel.expires))
+
+
+@get("/v1/panel", opt=PANEL)
+async def view_panel(request: Call) -> PanelView:
+    """The customer of a panel token, and what is needed to show them."""
+    panel = _panel(request)
+    profile = await request.memory.profile(panel.identity)
+    request.note("view", panel.identity)
+    return PanelView(await summary(request.hosted), profile, moment(panel.expires))
+
+
+@post("/v1/panel/correct", status_code=204, opt=PANEL)
+async def correct_in_panel(request: Call, data: PanelCorrection) -> None:
+    """Set the name or a parameter of a panel token's customer, or clear it with null."""
+    identity = _panel(request).identity
+    await request.memory.correct(identity, data.variable, data.value, replacing=data.replacing, by="human")
+    await request.note_now("correct", identity)
+
+
+@post("/v1/panel/close-intent", status_code=204, opt=PANEL)
+async def close_intent_in_panel(request: Call, data: PanelClosure) -> None:
+    """Close an open intent of a panel token's customer."""
+    identity = _panel(request).identity
+    await request.memory.close_intent(identity, data.intent, by="human")
+    await request.note_now("close_intent", identity)
+
+
+def _panel(request: Call) -> Panel:
+    assert request.caller.panel  # the guard lets no one else in
+    return request.caller.panel
+
+
+ROUTES = [open_panel, view_panel, correct_in_panel, close_intent_in_panel]

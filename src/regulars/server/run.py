@@ -1,0 +1,108 @@
+"""Runs the service under uvicorn until it is told to stop."""
+
+import asyncio
+import os
+import signal
+import socket
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import msgspec
+import uvicorn
+
+from regulars.errors import ConflictError, RegularsError
+from regulars.server import limits
+from regulars.server.app import App, Config, create_app
+from regulars.storage import ABSENT, Put, Storage
+
+_FIRST_KEY = "service/first-key"
+_GRACE_SECONDS = 15
+
+
+async def serve(
+    agents: Sequence[Config] = (),
+    storage: str | Storage = "sqlite:///regulars.db",
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    rate: int = limits.KEY_RATE,
+) -> None:
+    """Serve until SIGINT or SIGTERM, and then finish what was accepted. Port 0 takes any free one.
+
+    The first start on a store with no admin key makes one, and prints it with a sign-in link.
+    """
+    app = create_app(agents, storage, rate=rate)
+    # Uvicorn's own access log would show whatever a client put in a URL.
+    config = uvicorn.Config(
+        app,
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        log_level="warning",
+        access_log=False,
+        server_header=False,
+        timeout_graceful_shutdown=_GRACE_SECONDS,
+    )
+    with _listen(host, port) as listener, _outlasting_signals() as stopped:
+        async with app:
+            shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+            await _welcome(app, f"http://{shown}:{listener.getsockname()[1]}")
+            if not stopped.is_set():
+                await uvicorn.Server(config).serve([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
+        raise RegularsError(
+            f"cannot listen on {host}:{port}: {reason}; choose another --port or --host"
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
+    return listener
+
+
+@contextmanager
+def _outlasting_signals() -> Iterator[asyncio.Event]:
+    """Uvicorn raises a signal again once it has stopped, which would end the process before the app closes.
+
+    A further signal, while the app closes, has its usual effect.
+    """
+    stopped = asyncio.Event()
+
+    def restore() -> None:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+
+    def stop(*_: object) -> None:
+        stopped.set()
+        restore()
+
+    usual = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield stopped
+    finally:
+        restore()
+
+
+async def _welcome(app: App, url: str) -> None:
+    lines = [f"Regulars is serving on {url}", f"  Console    {url}/console/", f"  API docs   {url}/docs"]
+    keys, storage = app.keys, app.keys.storage
+    if first := await storage.get(_FIRST_KEY):
+        # A later link is for someone at a terminal, and stays out of logs.
+        if sys.stderr.isatty() and (key := await keys.get(msgspec.json.decode(first.body))):
+            lines.append(f"  Sign in    {await app.sign_in_link(key, url)}")
+    elif not any(key.role == "admin" for key in await keys.all()):
+        key, secret = await keys.create("admin", name="first admin")
+        try:
+            await storage.commit([Put(_FIRST_KEY, msgspec.json.encode(key.id), ABSENT)])
+        except ConflictError:  # another process started at the same moment, and prints its own
+            await keys.revoke(key.id)
+        else:
+            lines.append(f"  Admin key  {secret}  (shown this once)")
+            lines.append(f"  Sign in    {await app.sign_in_link(key, url)}")
+    print("\n".join(lines), file=sys.stderr, flush=True)
