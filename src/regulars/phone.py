@@ -24,7 +24,7 @@ def e164(spelling: str, region: str | None) -> str | None:
     if uri := _URI.fullmatch(text):
         text, _, options = unquote(uri[1]).lower().partition(";")
         context = re.search(r"phone-context=([^;]*)", options)
-        if "ext=" in options or "isub=" in options:
+        if re.search(r"\b(?:ext|isub)=", options):
             return None
         if context and context[1].startswith("+") and not text.startswith("+"):
             text = context[1] + text

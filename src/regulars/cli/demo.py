@@ -75,7 +75,8 @@ def _show_rows(console: "Console", rows: list[tuple[str, ...]]) -> None:
     from rich.padding import Padding
     from rich.table import Column, Table
 
-    table = Table.grid(Column(style="dim", no_wrap=True), Column(), Column(style="italic"), padding=(0, 2))
+    columns = Column(style="dim", no_wrap=True), Column(), Column(style="italic")
+    table = Table.grid(*columns[: len(rows[0])], padding=(0, 2))
     for row in rows:
         table.add_row(*row)
     console.print(Padding(table, (0, 3), expand=False))

@@ -12,7 +12,7 @@ from regulars.schema import BUILT_INS, NAME, OPEN_INTENTS, SUMMARY, Agent, fold
 # Latin letters only: in Thai a variable stands in running text with no space around it.
 _WORD = "0-9A-Za-z_À-ɏ"
 _URL = r"(?<![A-Za-z0-9+.-])(?:[A-Za-z][A-Za-z0-9+.-]*://|www\.)\S*"
-_BEFORE = rf"(?<![{_WORD}/\\~}}])(?<!(?<![{_WORD}])\.)"  # not inside a path, nor after ./ or ../
+_BEFORE = rf"(?<![{_WORD}/\\~}}<])(?<!(?<![{_WORD}])\.)"  # not inside a path, nor after ./ or ../
 _AFTER = rf"(?![{_WORD}/]|[.-][{_WORD}])"
 
 

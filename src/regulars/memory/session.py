@@ -57,14 +57,14 @@ class Session(Struct):
         pointer = transaction.get(pointer_key, Pointer)
         if pointer and transaction.get(pointer.transcript, Transcript) is None:
             key = pointer.transcript
-        transaction.put(pointer_key, Pointer(key, now + idle_seconds))
+        transaction.put(pointer_key, Pointer(key, _after(now, idle_seconds)))
         live = Live(idle_seconds)
         transcript = Transcript("", definition_of(space), now, now, now, "live", live=live)
         return cls(space, transaction, pointer_key, key, transcript, live)
 
     @property
     def idle_at(self) -> float:
-        return self.transcript.ended + self.live.idle_seconds
+        return _after(self.transcript.ended, self.live.idle_seconds)
 
     def save(self) -> None:
         self.transaction.put(self.key, self.transcript)
@@ -144,6 +144,11 @@ class Session(Struct):
             await discard(self.transaction, self.key, transcript)
         self.transaction.put(self.pointer_key, None)
         return queued
+
+
+def _after(stamp: float, seconds: float) -> float:
+    """Stamps run a few microseconds ahead of a stopped clock, which must not put off the end."""
+    return stamp + seconds - 0.01
 
 
 def _are_different(party: tuple[str | None, str | None], who: Who) -> bool:
