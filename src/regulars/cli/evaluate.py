@@ -75,6 +75,5 @@ def _print_table(report: "Report") -> None:
             "-" if rate is None else f"{rate:.3f}" for rate in (score.precision, score.recall)
         )
         print(f"{field:{width}}  {precision:>9}  {recall:>6}  {score.wanted:8}")
-    print(
-        f"\nconversations: {report.conversations}, misses: {len(report.misses)}, secrets kept: {len(report.leaks)}"
-    )
+    misses, leaks = len(report.misses), len(report.leaks)
+    print(f"\nconversations: {report.conversations}, misses: {misses}, secrets kept: {leaks}")

@@ -78,7 +78,7 @@ def _print_evidence(entry: "Entry", extraction: "Extraction") -> None:
     from rich.table import Column, Table
     from rich.text import Text
 
-    from regulars.extraction.check import one_line
+    from regulars.extraction.text import one_line
     from regulars.schema import NAME
 
     rows = [(NAME, extraction.name.value, extraction.name.quote)] if extraction.name else []

@@ -8,7 +8,8 @@ from functools import cached_property
 from regulars.conversation import Message, Value
 from regulars.extraction import topics
 from regulars.extraction.contract import MAX_QUOTE, MAX_SUMMARY, Extraction, Finding, Request, Task
-from regulars.extraction.digits import fold, numbers_in
+from regulars.extraction.digits import numbers_in
+from regulars.extraction.text import fold, one_line
 from regulars.schema import Parameter
 
 MAX_NAME = 80
@@ -17,8 +18,6 @@ MAX_PHRASE = 160
 MAX_REQUESTS = 20
 MAX_NOTES = 20
 
-_BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
-_INVISIBLE = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
 _DIGITS = re.compile(r"\d{4,}")
 _SENTENCE_END = re.compile(r"(?<=[.!?;]) ")
 _LETTER = r"[^\W\d_\u0e00-\u0eff\u3040-\u9fff]"  # of a script that puts spaces between its words
@@ -40,11 +39,6 @@ def check(task: Task, proposal: Extraction) -> Extraction:
         notes=_notes(proposal.notes, transcript),
         parameters={variable: findings for variable, findings in values.items() if findings},
     )
-
-
-def one_line(text: str) -> str:
-    """Text with nothing in it that breaks a line, drives a terminal or hides from a reader."""
-    return _BLANKS.sub(" ", _INVISIBLE.sub("", unicodedata.normalize("NFC", text))).strip()
 
 
 class _Transcript:

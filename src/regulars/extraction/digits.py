@@ -4,6 +4,8 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+from regulars.extraction.text import fold
+
 
 class Number(NamedTuple):
     """A stretch of text that spells a string of digits."""
@@ -36,24 +38,18 @@ _THAI = _counted("ศูนย์ หนึ่ง/เอ็ด สอง/ยี�
 _VALUES = _WORDS | _THAI
 _REPEATS = {"double": 2, "doble": 2, "ดับเบิล": 2, "triple": 3, "treble": 3, "ตอง": 3}
 
-_ACCENTS = str.maketrans("áàâäçéèêëíîïñóôöúùûüİ’‘“”\xa0\u202f", "aaaaceeeeiiinooouuuui''\"\"  ")
 _TOKEN = re.compile(
     rf"\d+|(?<![a-z])(?:{'|'.join([*_WORDS, 'double', 'doble', 'triple', 'treble'])})(?![a-z'])|"
     # Thai has no spaces, so leave out the common words that merely begin with a number.
     rf"(?=[ก-ไ])(?!ห้า[มง]|สามารถ|สามี|โท[รษ]|ยี่ห้อ|พันธ|เก้าอี้)(?<!เรียบ)(?:{'|'.join(_THAI)}|ดับเบิล|ตอง)"
 )
 _PAUSE = (
-    r"[\s,.…/_*·‐-―\-\u200b-\u200d]|เอ่อ|อ่า|แล้วก็|ขีด|ครับ|ค่ะ"
+    r"[\s,.…)/_*·‐-―\-\u200b-\u200d]|เอ่อ|อ่า|แล้วก็|ขีด|ครับ|ค่ะ"
     r"|(?:u+[hm]+|e+r+m?|a+h+|e+u+h+|e+[hm]+|h?mm+|and|then|dash|hyphen|space|et|puis|tiret|y|luego|este|guion)\b"
 )
 _GAP = re.compile(rf"(?>{_PAUSE}){{0,12}}")
 _SPOKEN_GAP = re.compile(rf"(?>{_PAUSE}|(?:o|too?|for|like)\b){{0,12}}")  # with what a recogniser mishears
 _SEPARATOR = re.compile(r"[,.] |[a-z\n]")
-
-
-def fold(text: str) -> str:
-    """Lower case with no accents or curly quotes, and every character where it was."""
-    return text.lower() if text.isascii() else text.replace("İ", "i").lower().translate(_ACCENTS)
 
 
 def numbers_in(text: str) -> list[Number]:
@@ -78,6 +74,9 @@ def _continues(last: re.Match[str], token: re.Match[str]) -> bool:
     gap = token.string[last.end() : token.start()]
     typed = [len(word) for word in (last[0], token[0]) if word.isdecimal()]
     if not (_GAP if typed else _SPOKEN_GAP).fullmatch(gap):
+        return False
+    ends_a_date = token.string[last.start() - 1 : last.start()] == "/"
+    if typed and " " in gap and (ends_a_date or max(typed) > 12):
         return False
     # A long typed number is whole, so a comma or an `and` after it starts another.
     return not (typed and max(typed) > (4 if len(typed) == 2 else 2) and _SEPARATOR.search(gap))

@@ -7,9 +7,10 @@ import msgspec
 
 from regulars.conversation import Conversation, Value
 from regulars.errors import ExtractionError, InputError
-from regulars.extraction.check import MAX_NAME, check, one_line
+from regulars.extraction.check import MAX_NAME, check
 from regulars.extraction.contract import Extraction, Extractor, Finding, Task
 from regulars.extraction.redaction import redact
+from regulars.extraction.text import one_line
 from regulars.schema import Agent, Parameter
 
 

@@ -8,8 +8,8 @@ import msgspec
 from msgspec import Struct
 
 from regulars.errors import ExtractionError
-from regulars.extraction.check import one_line
 from regulars.extraction.contract import Extraction, Finding, Outcome, Request, Task
+from regulars.extraction.text import one_line
 
 _RULES = """\
 Record what a customer-service conversation shows, as JSON. C is the customer, A the agent. The \

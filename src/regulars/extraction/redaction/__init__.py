@@ -1,10 +1,9 @@
 """Removes secrets from messages before they are stored, extracted or sent anywhere.
 
 A live conversation is redacted again as each message arrives, when the earlier secrets are already marks.
-So a mark counts as a secret wherever one is looked for, and a rule needs a secret's digits only as a bonus.
+So a mark counts as a secret wherever one is looked for: what follows it may be its rest, or its echo.
 """
 
-import unicodedata
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -15,6 +14,7 @@ from regulars.extraction.redaction.lines import MARK, Line, Span
 from regulars.extraction.redaction.numbers import Numbers
 from regulars.extraction.redaction.passwords import Passwords
 from regulars.extraction.redaction.questions import Question
+from regulars.extraction.text import compose
 
 __all__ = ["MARK", "redact"]
 
@@ -24,9 +24,9 @@ _MOST_PASSES = 5
 def redact(messages: Sequence[Message]) -> list[Message]:
     """The same messages, with `[redacted]` for each secret. Redacting them again changes nothing."""
     result = list(messages)
-    texts = [unicodedata.normalize("NFC", message.text) for message in result]
+    texts = [compose(message.text) for message in result]
     lines = [Line(message.role, text) for message, text in zip(result, texts, strict=True)]
-    # Removing one secret can bring two others' parts together, so look until nothing is left to find.
+    # A mark can be evidence that its secret was not, so look again until nothing is left to find.
     for _ in range(_MOST_PASSES):
         _mark(lines)
         changed = [index for index, line in enumerate(lines) if line.secrets]
@@ -40,11 +40,14 @@ def redact(messages: Sequence[Message]) -> list[Message]:
 
 
 def _mark(lines: Sequence[Line]) -> None:
-    kinds = {cue.kind for line in lines for cue in line.cues if not cue.weak}
-    banking = Kind.ACCOUNT in kinds and (Kind.BANK in kinds or any(BANKING.search(line.text) for line in lines))
-    question, numbers, passwords = Question(), Numbers(lines, banking=banking), Passwords()
+    kinds = {cue.kind for line in lines for cue in line.cues}
+    banking = Kind.ACCOUNT in kinds and (
+        Kind.BANK in kinds or any(BANKING.search(line.text) for line in lines)
+    )
+    question = Question()
+    numbers, passwords = Numbers(lines, question, banking=banking), Passwords(question)
     for line in lines:
-        held = [numbers.mark(line, question), passwords.mark(line, question)]
+        held = [numbers.mark(line), passwords.mark(line)]
         question.follow(line, held_secret=any(held))
 
 

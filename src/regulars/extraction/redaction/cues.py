@@ -46,7 +46,9 @@ def _either(phrases: str) -> str:
 
 
 _NUMBER = r"(?:_(?:numbers?|num|no|details|digits)|\s?\#)"
-_NUMERO = r"(?:numeros?|num|no|n°|chiffres|digitos|datos|coordonnees)_(?:de_|d')?(?:(?:la|ma|votre|mi|su|tu)_)?"
+_NUMERO = (
+    r"(?:numeros?|num|no|n°|chiffres|digitos|datos|coordonnees)_(?:de_|d')?(?:(?:la|ma|votre|mi|su|tu)_)?"
+)
 
 # Where two phrases start at the same place the earlier one wins, so the more specific come first.
 _PHRASES: list[tuple[Kind, bool, str, str]] = [
@@ -54,24 +56,27 @@ _PHRASES: list[tuple[Kind, bool, str, str]] = [
         Kind.REFERENCE,
         False,
         r"""(?:gift|loyalty|sim|membership|rewards?|library|boarding|key|graphics|memory|sd)_cards?
-        card_statement (?:zip|postal|post|area|promo|promotion(?:al)?|discount|coupon|voucher|error|item)_codes?
+        card_statement
+        (?:zip|postal|post|area|promo|promotion(?:al)?|discount|coupon|voucher|error|item)_codes?
         (?:product|booking|confirmation|reference|tracking|return|order|dress|country|bar|status|customer)_codes?
         (?:customer|client|member|loyalty|utility|billing)_account account_id social_media
         (?:numero_de_)?carte_(?:cadeau|sim|de_fidelite|d'embarquement) compte_(?:client|fidelite)
         code_(?:postal|promo|client|d'erreur|erreur|de_(?:reduction|reservation|suivi|retour)|article)
-        (?:numero_de_(?:la_)?)?tarjeta_(?:de_)?(?:regalo|sim|socio|fidelidad|embarque|puntos) cuenta_de_cliente
+        (?:numero_de_(?:la_)?)?tarjeta_(?:de_)?(?:regalo|sim|socio|fidelidad|embarque|puntos)
+        cuenta_de_cliente
         (?:codigo|clave)_(?:postal|promocional|de_(?:descuento|error|reserva|seguimiento|rastreo|cliente|pedido))""",
-        "รหัส(?:ไปรษณีย์|ลูกค้า|สินค้า|สมาชิก|ส่วนลด|การจอง|อ้างอิง|พัสดุ|คำสั่งซื้อ) บัตร(?:สมาชิก|ของขวัญ|เติมเงิน|โดยสาร) บัญชีลูกค้า",
+        """รหัส(?:ไปรษณีย์|ลูกค้า|สินค้า|สมาชิก|ส่วนลด|การจอง|อ้างอิง|พัสดุ|คำสั่งซื้อ)
+        บัตร(?:สมาชิก|ของขวัญ|เติมเงิน|โดยสาร) บัญชีลูกค้า""",
     ),
     (
         Kind.NATIONAL_ID,
         False,
-        r"""ssn ss\s?\# social_security social(?=_(?:is|number|ends)|\W{0,3}(?:\d|$)) (?<=your\s)social (?<=my\s)social
-        national_(?:id|identity|identification|insurance) social_insurance ni_number nino sin_number
-        (?:tax|taxpayer|government|citizen|state)_(?:id|identification) itin aadhaa?r passport
+        r"""ssn ss\s?\# social_security social(?=_(?:is|number|ends)|\W{0,3}(?:\d|$)) (?<=your\s)social
+        (?<=my\s)social national_(?:id|identity|identification|insurance) social_insurance ni_number nino
+        sin_number (?:tax|taxpayer|government|citizen|state)_(?:id|identification) itin aadhaa?r passport
         (?:id|identity)_card driver'?s?_licen[cs]e driving_licen[cs]e
-        securite_sociale secu nir insee assurance_sociale (?:carte|piece)_(?:nationale_)?d'identite carte_vitale
-        passeport numero_(?:fiscal|national) permis_de_conduire
+        securite_sociale secu nir insee assurance_sociale (?:carte|piece)_(?:nationale_)?d'identite
+        carte_vitale passeport numero_(?:fiscal|national) permis_de_conduire
         dni nie nif curp rfc ine rut cuil cuit cedula pasaporte seguridad_social seguro_social nss
         (?:documento|carnet?|tarjeta)_(?:nacional_)?de_identidad numero_de_(?:documento|identificacion)""",
         "บัตรประชาชน ประจำตัวประชาชน บัตรปชช เลขประชาชน หนังสือเดินทาง พาสปอร์ต ผู้เสียภาษี ใบขับขี่",
@@ -88,10 +93,11 @@ _PHRASES: list[tuple[Kind, bool, str, str]] = [
         Kind.PIN,
         False,
         r"""pins? p\.i\.n cvv2? cvc2? ccv csc cv2 otp pass_?code
-        (?:security|verification|access|secret|one_time|authentication|2fa|sms|login|unlock|digit)_(?:code|number)
-        (?:digits|numbers?|code)_(?:on|from|at)_the_back(?:_of_(?:the|your|my)_card)? back_of_(?:the|your|my)_card
-        cryptogramme nip code_(?:secret|confidentiel|pin|de_(?:securite|verification|(?:la_|ma_|votre_)?carte)|d'acces)
-        chiffres_au_dos codigo_(?:secreto|de_(?:seguridad|verificacion|acceso)) numero_secreto
+        (?:security|verification|access|secret|one_time|authentication|2fa|sms|login|unlock)_(?:code|number)
+        digit_code (?:digits|numbers?|code)_(?:on|from|at)_the_back(?:_of_(?:the|your|my)_card)?
+        back_of_(?:the|your|my)_card cryptogramme nip
+        code_(?:secret|confidentiel|pin|de_(?:securite|verification|(?:la_|ma_|votre_)?carte)|d'acces)
+        chiffres_(?:au_dos|derriere) codigo_(?:secreto|de_(?:seguridad|verificacion|acceso)) numero_secreto
         (?:digitos|numeros)_(?:del_reverso|de_atras|al_reverso|del_dorso|al_dorso)""",
         "รหัส(?:พิน|ลับ|บัตร|เอทีเอ็ม|ความปลอดภัย|ยืนยัน|โอทีพี) หลังบัตร พิน(?![ิาท]) โอทีพี",
     ),
@@ -101,7 +107,8 @@ _PHRASES: list[tuple[Kind, bool, str, str]] = [
         r"""iban routing aba sort_code bsb transit_number bank_(?:account|acct|details)
         (?:checking|chequing|savings?|current)_(?:account|acct|ac)
         rib compte_(?:bancaire|courant|(?:d')?epargne|cheques?) coordonnees_bancaires
-        clabe cbu clave_interbancaria cuenta_(?:bancaria|corriente|de_(?:ahorros?|cheques|banco)) datos_bancarios""",
+        clabe cbu clave_interbancaria cuenta_(?:bancaria|corriente|de_(?:ahorros?|cheques|banco))
+        datos_bancarios""",
         "บัญชี(?:ธนาคาร|ออมทรัพย์|เงินฝาก) เลข(?:ที่)?บัญชี(?!ลูกค้า) พร้อมเพย์",
     ),
     (
@@ -117,24 +124,25 @@ _PHRASES: list[tuple[Kind, bool, str, str]] = [
         "บัตร(?:เครดิต|เดบิต)?",
     ),
     (Kind.BANK, True, r"(?:(?<=my\s)|(?<=the\s)|(?<=your\s))(?:checking|savings)", ""),
-    (Kind.PIN, True, "code codigo", "รหัส"),
+    (Kind.PIN, True, "code codigo last_(?:three|3) (?:three|3)_digits trois_chiffres tres_digitos", "รหัส"),
     (Kind.ACCOUNT, False, "accounts? acct? a/c ac compte cuenta", "บัญชี"),
     (
         Kind.REFERENCE,
         False,
-        r"""orders? tickets? case claim reference ref booking reservation confirmation invoice receipt tracking
-        parcel package shipment consignment policy contract serial imei sku model meter transaction rma
-        (?:customer|client|member|membership|patient|subscriber|purchase|item)_(?:number|no|id)
-        commandes? dossier facture suivi colis contrat billet compteur numero_(?:de_)?client
-        pedidos? orden expediente folio referencia reserva localizador factura recibo seguimiento guia paquete
-        poliza contrato caso reporte incidencia numero_de_(?:cliente|socio|serie)""",
+        r"""orders? tickets? (?<!lower\s)(?<!upper\s)(?<!in\s)case claim reference ref booking reservation
+        confirmation invoice receipt tracking parcel package shipment consignment policy contract serial imei
+        sku model meter transaction rma
+        (?:customer|client|member|membership|patient|subscriber|purchase|item)_(?:number|no|id) commandes?
+        dossier facture suivi colis contrat billet compteur numero_(?:de_)?client pedidos? orden expediente
+        folio referencia reserva localizador factura recibo seguimiento guia paquete poliza contrato caso
+        reporte incidencia numero_de_(?:cliente|socio|serie)""",
         "คำสั่งซื้อ ออเดอร์ พัสดุ อ้างอิง ใบแจ้งหนี้ ใบเสร็จ การจอง กรมธรรม์ สัญญา",
     ),
     (
         Kind.DETAIL,
         False,
         r"""user_?name (?:tele)?phone mobile cell fax extension (?:call|ring|text|reach)_me zip postcode
-        address e_?mail name amount total balance price fee charged item flight room reading
+        address e_?mail name amount total balance price fee charged transfer item flight room reading
         expiry expiration expires? exp date birth born how_(?:many|much|long)
         portable adresse courriel identifiant nom montant solde prix naissance combien vol chambre
         telefono movil celular direccion correo usuario nombre importe monto saldo precio fecha caducidad
@@ -152,8 +160,9 @@ HAS_THAI = re.compile("[ก-๛]")
 
 _TROUBLE = re.compile(
     words(
-        r"""forg[eo]t(?:ten)? lost reset(?:ting)? chang(?:e|ed|ing) recover retrieve remember update about with
-        oublie reinitialis[a-z]+ changer modifier perdu olvid[a-z]+ restablec[a-z]+ cambi[a-z]+ recuper[a-z]+""",
+        r"""forg[eo]t(?:ten)? lost reset(?:ting)? chang(?:e|ed|ing) recover retrieve remember update about
+        with oublie reinitialis[a-z]+ changer modifier perdu olvid[a-z]+ restablec[a-z]+ cambi[a-z]+
+        recuper[a-z]+""",
         "ลืม เปลี่ยน รีเซ็ต ตั้ง",
     )
     + r"(?:\s[a-z']+){0,2}\s?$"

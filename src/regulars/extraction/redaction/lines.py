@@ -5,34 +5,36 @@ from functools import cached_property
 from typing import NamedTuple
 
 from regulars.conversation import Role
-from regulars.extraction.digits import fold, numbers_in
+from regulars.extraction.digits import numbers_in
 from regulars.extraction.redaction.cues import cues_in, words
 from regulars.extraction.redaction.shapes import IBAN
+from regulars.extraction.text import fold
 
 MARK = "[redacted]"
 
 Span = tuple[int, int]
 
 FILLER = words(
-    r"""u+[hm]+ e+r+m? a+h+ oh e+u+h+ e+[hm]+ m+h?m+ h+m+ huh ok okay k yes yeah yep yup sure right alright fine
-    well so and then it it's its is was be should that that's this the my i i'm think believe guess got have here
-    there you go ahead on please thanks thank sorry no wait hang hold let me check see look find get grab just a
-    one sec second moment minute take your time problem of course ready found mean actually try maybe great good
-    perfect now number numbers digits followed by with ends ending in last next rest listening continue
-    oui ouais d'accord alors voila c'est ca le la les mon ma je crois pense attendez patientez un une instant
-    seconde cherche regarde bien sur merci et puis ensuite pardon non s'il vous plait allez y ecoute tres
-    si vale claro bueno pues es el mi creo que espere espera momento momentito segundo a ver dejeme busco
-    aqui esta gracias por favor luego perdon adelante siga digame aja ya de acuerdo""",
-    """ครับผม ครับ ค่ะ คะ ค่า จ้ะ นะ เอ่อ อ่า อืม คือ ได้ ใช่ โอเค รอ สักครู่ แป๊บ แปป นึง เดี๋ยว ขอดู ก่อน ขอบคุณ แล้วก็
-    ต่อ เลย เชิญ น่าจะ หมายเลข เลข""",
+    r"""u+[hm]+ e+r+m? a+h+ oh e+u+h+ e+[hm]+ m+h?m+ h+m+ huh ok okay k yes yeah yep yup sure right alright
+    fine well so and then it it's its is was be should that that's this the my i i'm think believe guess got
+    have here there you go ahead on please thanks thank sorry no wait hang hold let me check see look find get
+    grab just a one sec second moment minute take your time problem of course ready found mean actually try
+    maybe great good perfect now number numbers digits followed by with ends ending in last next rest
+    listening continue oui ouais d'accord alors voila c'est ca le la les mon ma je crois pense attendez
+    patientez un une instant seconde cherche regarde bien sur merci et puis ensuite pardon non s'il vous plait
+    allez y ecoute tres si vale claro bueno pues es el mi creo que espere espera momento momentito segundo a
+    ver dejeme busco aqui esta gracias por favor luego perdon adelante siga digame aja ya de acuerdo""",
+    """ครับผม ครับ ค่ะ คะ ค่า จ้ะ นะ เอ่อ อ่า อืม คือ ได้ ใช่ โอเค รอ สักครู่ แป๊บ แปป นึง เดี๋ยว ขอดู ก่อน
+    ขอบคุณ แล้วก็ ต่อ เลย เชิญ น่าจะ หมายเลข เลข""",
 )
 _ONLY_FILLER = re.compile(rf"(?>{FILLER}|[^\wก-๛])*+")
 _ASKS = re.compile(
     r"[?¿]|"
     + words(
-        r"""what what's which who when where how (?:can|could|may|would|do)_(?:i|you) please confirm verify provide
-        tell_me give_me read enter type need quel(?:le)?s? pouvez puis_je donnez indiquez confirmez votre
-        cual(?:es)? puede podria digame deme indique(?:me)? confirme necesito me_(?:da|dice|indica|facilita)""",
+        r"""what what's which who when where how (?:can|could|may|would|do)_(?:i|you) please confirm verify
+        provide tell_me give_me read enter type need quel(?:le)?s? pouvez puis_je donnez indiquez confirmez
+        votre cual(?:es)? puede podria digame deme indique(?:me)? confirme necesito
+        me_(?:da|dice|indica|facilita)""",
         "ขอ(?!บ) อะไร ไหม แจ้ง รบกวน กรุณา",
     )
 )
@@ -70,6 +72,9 @@ class Line:
         """Whether it says nothing beside its values, as in `ok it's 8841` or `hang on`."""
         edges = [0, *(edge for value in self.values for edge in value[:2]), len(self.text)]
         return all(map(self.is_filler, edges[::2], edges[1::2]))
+
+    def text_of(self, value: Value) -> str:
+        return self.text[value.start : value.end]
 
     def is_filler(self, start: int, end: int) -> bool:
         return bool(_ONLY_FILLER.fullmatch(self.text, start, end))

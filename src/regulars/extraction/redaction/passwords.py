@@ -11,41 +11,47 @@ _LONGEST = 200
 
 _TOKEN = re.compile(r"[^\sก-๛]+|(?:(?!ครับ|ค่ะ|นะคะ|คะ)[ก-๛])+|ครับ|ค่ะ|นะคะ|คะ")
 _PUNCTUATION = ".,;:?¿¡()\"'«»…"
-_STRONG = re.compile(r"(?=.*[a-z])(?=.*(?:\d|[!#$%&*+=^~_@].)).{5,}")
-_NO_PASSWORD = re.compile(r"https?:|www\.|@@|\d+-?(?:st|nd|rd|th|[ap]m|digit|char|hour|day|min)[a-z]*$|.*\[redacted")
+_STRONG = re.compile(r"(?=.*[a-z])(?=.*(?:\d|[!#$%&*+=^~_@]\w)).{5,}")
+_NO_PASSWORD = re.compile(
+    r"https?:|www\.|@@|\d+-?(?:st|nd|rd|th|[ap]m|digit|char|hour|day|min)[a-z]*$|.*\[redacted"
+)
 _IS = re.compile(
-    r"(?:\s(?:for|on|to|of|de|du|pour|del|para|that|i|que)(?:\s[^\s.,?!]+){1,4}?|\s(?:actuel|actual|temporaire|temporal))?"
-    r"(?:,?\s(?:is|was|it's|it is|should be|would be|will be|to be|est|c'est|etait|sera|es|era)(?![a-z'])[:,]?|\s?[:=]"
+    r"(?:\s(?:for|on|to|of|de|du|pour|del|para|that|i|que)(?:\s[^\s.,?!]+){1,4}?"
+    r"|\s(?:actuel|actual|temporaire|temporal))?"
+    r"(?:,?\s(?:is|was|it's|it is|should be|would be|will be|to be|est|c'est|etait|sera|es|era)"
+    r"(?![a-z'])[:,]?|'s\b|\s?[:=]"
     r"|\s-\s|(?:ของ|ใหม่|เดิม|ชั่วคราว)[ก-๛]{0,15}?\s?(?:คือ|เป็น)|\s?(?:คือ|เป็น))\s*"
 )
-_SET_TO = re.compile(r"\s(?:(?:has been |was )?(?:re)?set\s|(?:has been |was )?changed\s)?(?:to|as|par|en|a|por)\s+")
+_SET_TO = re.compile(
+    r"\s(?:(?:has been |was )?(?:re)?set\s|(?:has been |was )?changed\s)?(?:to|as|par|en|a|por)\s+"
+)
 _LEAD_IN = re.compile(
     "(?>"
     + words(
-        r"""u+[hm]+ e+r+m? e+u+h+ eh oh ok okay yes yeah sure so well it's its it_is it_was that's that_is now still
-        just simply probably maybe either i_think i_believe it_should_be try did_you_say you_said is_that i_have
-        oui alors c'est je_crois_que toujours vous_avez_dit si claro pues es creo_que dijo""",
+        r"""u+[hm]+ e+r+m? e+u+h+ eh oh ok okay yes yeah sure so well it's its it_is it_was that's that_is now
+        still just simply probably maybe either i_think i_believe it_should_be try did_you_say you_said
+        is_that i_have oui alors c'est je_crois_que toujours vous_avez_dit si claro pues es creo_que dijo""",
         "คือ น่าจะ เอ่อ ครับ ค่ะ",
     )
     + r"(?![^\s,.:ก-๛])|[\s,.:¿])*+"
 )
 _WORD_ENDS = r"(?![^\s.,;:?!ก-๛]|!\S)"
 _GRAMMAR = words(
-    r"""no not never nope i i'[a-z]+ you your you'[a-z]+ we my me it the a an this that these there what why how
-    where which who can can't cannot could do don't does doesn't did didn't is isn't are was has have will won't
-    would should and but or so because if in on at to for of with from about too very also only always already
-    again being been all something one please thanks? sorry hello hi none now when though anymore
-    non ne n'[a-z]+ pas je j'[a-z]+ vous le la les l'[a-z]+ un une mon ma votre et mais ou que qui quoi pourquoi
-    de du en sur trop tres bien merci desolee? aucune? deja maintenant depuis
+    r"""no not never nope i i'[a-z]+ you your you'[a-z]+ we my me it the a an this that these there what why
+    how where which who can can't cannot could do don't does doesn't did didn't is isn't are was has have will
+    won't would should and but or so because if in on at to for of with from about too very also only always
+    already again being been all something one please thanks? sorry hello hi none now when though anymore
+    non ne n'[a-z]+ pas je j'[a-z]+ vous le la les l'[a-z]+ un une mon ma votre et mais ou que qui quoi
+    pourquoi de du en sur trop tres bien merci desolee? aucune? deja maintenant depuis
     yo el los lo mi su una y pero o por para con muy demasiado cual ya ahora gracias ningun[ao]?""",
     "อะไร ไม่ จำ ลืม ผม ฉัน ดิฉัน หนู ขอ ผิด ถูก ใช้ ที่ ต้อง ช่วย ครับ ค่ะ คะ นะ",
 )
 _STATE = words(
-    r"""wrong right (?:in)?correct (?:in)?valid bad good fine weak strong old new same different long short blank
-    case_sensitive empty gone lost stolen forgot(?:ten)? unknown reset set sent ready safe secure private help
-    issues? problems? recovery change link done exactly yesterday today working failing missing expir(?:ed|ing)
-    (?:un)?b?locked rejected refused denied accepted changed updated required needed saved stored hacked
-    compromised disabled getting giving showing saying coming going supposed
+    r"""wrong right (?:in)?correct (?:in)?valid bad good fine weak strong old new same different long short
+    blank case_sensitive empty gone lost stolen forgot(?:ten)? unknown reset set sent ready safe secure
+    private help issues? problems? recovery change link done exactly yesterday today working failing missing
+    expir(?:ed|ing) (?:un)?b?locked rejected refused denied accepted changed updated required needed saved
+    stored hacked compromised disabled getting giving showing saying coming going supposed
     bon faux errone invalide bloque expire refuse perdu oublie reinitialise modifie obligatoire
     (?:in)?correct[ao] invalid[ao] bloquead[ao] caducad[ao] vencid[ao] olvidad[ao] nueva"""
 )
@@ -53,24 +59,32 @@ _STATE = words(
 _REMARK = re.compile(rf"{_GRAMMAR}{_WORD_ENDS}|{_STATE}{_WORD_ENDS}(?!\s(?!{_GRAMMAR}|{_STATE})\w)")
 _ENDS_IT = re.compile(
     words(
-        "and but if so because please thanks thank i i'm can could my it is et mais si je merci y pero por gracias",
+        """and but if so because please thanks thank i i'm can could my it is
+        et mais si je merci y pero por gracias""",
         "ครับ ค่ะ คะ นะ แต่ และ",
     )
     + _WORD_ENDS
 )
 _QUOTED = re.compile(r"\"[^\"\n]{1,100}\"|«[^»\n]{1,100}»|'[^'\n]{1,100}'(?![a-z])")
-_SPELLED = re.compile(r"(?<![^\s,])(?:[a-z0-9][\s,.-]{1,2}){4,}+(?:[a-z0-9](?![a-z0-9]))?")
+_SPELLED = re.compile(
+    r"(?<![^\s,])(?:[a-z0-9][\s,.-]{1,2}){4,}+(?:[a-z0-9](?![a-z0-9]))?"
+    r"|(?<!\S)[a-z] (?:as in|for|comme) [a-z]+"
+)
 _WANTS_IT_SAID = re.compile(
     words(
-        r"""what what's confirm verify provide tell give say spell type enter have get need take know and please
-        quel(?:le)? donne[rz] indique[rz] confirme[rz] votre cual diga(?:me)? deme indi[a-z]+ confirm[a-z]+ da dice su""",
+        r"""what what's confirm verify provide tell give say spell type enter have get need take know and
+        please quel(?:le)? donne[rz] indique[rz] confirme[rz] votre cual diga(?:me)? deme indi[a-z]+
+        confirm[a-z]+ da dice su""",
         "ขอ อะไร แจ้ง ยืนยัน",
     )
     + r"|^\W*[a-z ]{0,14}\?"
 )
 _TRY_AGAIN = re.compile(
-    words("again repeat spell another reessayer repeter epeler otra_vez de_nuevo repetir deletrear", "อีกครั้ง อีกที")
+    words(
+        "again repeat spell another reessayer repeter epeler otra_vez de_nuevo repetir deletrear", "อีกครั้ง อีกที"
+    )
 )
+_LAST_WORDS = re.compile(r" [^\s,.]{1,60}(?: \d{1,20})?\.?$")
 _IS_MY = re.compile(r"(?<!\S)(\S+?),? (?:is|was|est|c'est|es) (?:my|the|mon|mi) $")
 _THANKS = re.compile(FILLER)
 
@@ -78,23 +92,28 @@ _THANKS = re.compile(FILLER)
 class Passwords:
     """Marks the passwords of one conversation, given its lines in order."""
 
-    def __init__(self) -> None:
+    def __init__(self, question: Question) -> None:
+        self._question = question
         self._known: set[str] = set()
         self._awaited = False
         self._just_given = False
 
-    def mark(self, line: Line, question: Question) -> bool:
+    def mark(self, line: Line) -> bool:
         """Add the line's passwords to its `secrets`. True if it holds one."""
+        question = self._question
         cues = [cue for cue in line.cues if cue.kind is Kind.PASSWORD]
-        asked = Kind.PASSWORD in question.asked
+        asked, by_agent = Kind.PASSWORD in question.asked, line.role == "agent"
+        mentioned = Kind.PASSWORD in question.mentioned and not question.asked & HARMLESS
+        if not (cues or asked or mentioned or self._known or self._just_given):
+            return False
+
         found = [span for cue in cues if (span := _stated(line, cue) or _named_after(line, cue))]
-        if line.role == "customer" and asked and self._awaited and not line.cues:
-            found += _answer(line, alone=not question.asked & HARMLESS)
-        elif line.role == "agent" and self._just_given:
+        if not by_agent and asked and self._awaited:
+            answer = _answer(line, alone=not question.asked & HARMLESS)
+            found += [span for span in answer if not line.cues or span[1] <= line.cues[0].start]
+        elif by_agent and self._just_given:
             found += _echo(line)
-        if cues or (asked and (line.role == "customer" or self._just_given)) or (
-            Kind.PASSWORD in question.mentioned and not question.asked & HARMLESS and len(line.text.split()) == 1
-        ):
+        if cues or asked or (mentioned and (by_agent or " " not in line.text.strip())):
             found += _strong_words(line)
         if self._known:
             found += [span for span in _words(line.text) if line.text[slice(*span)] in self._known]
@@ -103,16 +122,19 @@ class Passwords:
 
         given = bool(found) or (MARK in line.text and bool(cues or asked))
         if given or not line.is_bare:
-            self._just_given = given and line.role == "customer"
-        if given:
-            self._awaited = False
-        elif cues:
-            requested = line.role == "agent" and line.asks and bool(_WANTS_IT_SAID.search(line.text))
-            trails_off = bool((stated := _IS.match(line.text, cues[-1].end)) and line.is_filler(stated.end(), len(line.text)))
-            self._awaited = trails_off or (requested and not cues[-1].weak)
-        elif asked and line.role == "agent" and not line.cues and _TRY_AGAIN.search(line.text):
+            self._just_given = given and not by_agent
+        if given or cues:
+            self._awaited = not given and _calls_for_it(line, cues[-1])
+        elif asked and by_agent and not line.cues and _TRY_AGAIN.search(line.text):
             self._awaited = True
         return bool(found)
+
+
+def _calls_for_it(line: Line, cue: Cue) -> bool:
+    """Whether the next thing said is the password: `my password is`, or `what is your password?`."""
+    if (link := _IS.match(line.text, cue.end)) and line.is_filler(link.end(), len(line.text)):
+        return True
+    return line.role == "agent" and not cue.weak and line.asks and bool(_WANTS_IT_SAID.search(line.text))
 
 
 def _stated(line: Line, cue: Cue) -> Span | None:
@@ -120,13 +142,17 @@ def _stated(line: Line, cue: Cue) -> Span | None:
     text = line.text
     if link := _IS.match(text, cue.end) or _SET_TO.match(text, cue.end):
         span = _phrase(text, link.end())
-        changes = link.re is _SET_TO and not re.search(r"set|chang|mettre|cambi", text[max(0, cue.start - 25) : link.end()])
-        return None if changes else span
+        merely_belongs = link.re is _SET_TO and not re.search(
+            r"set|chang|mettre|cambi", text[max(0, cue.start - 25) : link.end()]
+        )
+        starts_a_list = cue.weak and span and any(other.start == span[0] for other in line.cues[:20])
+        return None if merely_belongs or starts_a_list else span
     if quoted := _QUOTED.match(text, cue.end + 1):
         return quoted.span()
-    span = _phrase(text, cue.end) if not cue.weak and text[cue.end : cue.end + 1] == " " else None
-    is_last_word = span and text[cue.end + 1 : cue.end + _LONGEST].rstrip(".") == text[slice(*span)]
-    return span if span and is_last_word and " " not in text[slice(*span)] and line.role == "customer" else None
+    in_a_sentence = text.endswith(("the ", "my ", "your ", "a ", "le ", "la "), 0, cue.start)
+    if cue.weak or in_a_sentence or line.role == "agent" or not _LAST_WORDS.match(text, cue.end):
+        return None
+    return _phrase(text, cue.end)
 
 
 def _named_after(line: Line, cue: Cue) -> Span | None:
@@ -144,12 +170,13 @@ def _answer(line: Line, *, alone: bool) -> list[Span]:
         return []
     if spelled := _SPELLED.search(text):
         return [_phrase(text, 0) or spelled.span(), spelled.span()]
-    starts = [0, *(comma.end() for comma in re.finditer(r"[,.] ", text[:_LONGEST]))]
-    for start in starts if alone else starts[-1:]:
-        span = _phrase(text, start)
-        if span and not line.is_filler(*span) and (alone or " " not in text[slice(*span)]):
-            return [span]
-    return []
+    if alone and (span := _phrase(text, 0)) and not line.is_filler(*span):
+        return [span]
+    last_clause = max([0, *(comma.end() for comma in re.finditer(r"[,.] (?=\S)", text))])
+    span = _phrase(text, last_clause)
+    if not span or line.is_filler(*span) or not line.is_filler(span[1], len(text)):
+        return []
+    return [span] if text.count(" ", *span) < (3 if alone else 1) else []
 
 
 def _echo(line: Line) -> list[Span]:
@@ -166,7 +193,7 @@ def _phrase(text: str, start: int) -> Span | None:
     start = lead_in.end() if lead_in else start
     if quoted := _QUOTED.match(text, start):
         return quoted.span()
-    if text.startswith(MARK, start) or (_REMARK.match(text, start) and not _SPELLED.match(text, start, start + 20)):
+    if text.startswith(MARK, start) or (_REMARK.match(text, start) and not _SPELLED.match(text, start)):
         return None
     end = start
     for token in _TOKEN.finditer(text, start, start + _LONGEST):
@@ -176,7 +203,7 @@ def _phrase(text: str, start: int) -> Span | None:
         end = token.start() + len(word)
         if (word != token[0] and len(word) > 1) or (token.start() == start and _STRONG.match(word)):
             break
-    return (start, end) if any(map(str.isalnum, text[start:end])) else None
+    return (start, end) if re.search(r"[\w@]", text[start:end]) else None
 
 
 def _strong_words(line: Line) -> Iterator[Span]:

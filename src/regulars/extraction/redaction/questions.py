@@ -12,7 +12,8 @@ _SAME_THING = re.compile(
     words(
         r"""(?:is|read|give_me|spell|repeat|say|have)_(?:it|that) (?:the|that|those|full)_(?:number|digits)
         digits again next rest remaining go_ahead ready still_there anything_after
-        le_numero chiffres repeter la_suite suivants? lequel el_numero digitos repetir siguientes? resto cual_es\W*$""",
+        le_numero chiffres repeter la_suite suivants? lequel el_numero digitos repetir siguientes? resto
+        cual_es\W*$""",
         "อีกครั้ง อีกที ต่อไป ที่เหลือ หลัก",
     )
 )
@@ -34,8 +35,10 @@ class Question:
         self._agent_has_the_floor = False
 
     def follow(self, line: Line, *, held_secret: bool) -> None:
+        if not (line.cues or held_secret or self.after_secret or self.asked or self.mentioned):
+            return
         by_agent = line.role == "agent"
-        idle = line.is_bare or (by_agent and not line.cues and bool(_SAME_THING.search(line.text)))
+        idle = not line.cues and (line.is_bare or (by_agent and bool(_SAME_THING.search(line.text))))
         if not idle:
             self._age += 1
             asks_anew = by_agent and line.asks

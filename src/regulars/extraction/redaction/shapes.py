@@ -34,16 +34,16 @@ def is_iban(text: str) -> bool:
     return bool(IBAN.fullmatch(text)) and len(compact) >= 15 and mod_97_10.is_valid(compact[4:] + compact[:4])
 
 
-def has_secret_layout(text: str) -> bool:
-    """Whether it is written the way only a secret is, even if a digit is wrong."""
-    return bool(_CARD_LAYOUT.match(text) or _ID_LAYOUT.fullmatch(text) or (" " in text and IBAN.fullmatch(text)))
+def has_secret_layout(text: str, digits: str) -> bool:
+    """Whether it is given the way only a secret is, even if a digit is mistyped or misheard."""
+    is_read_out = len(digits) >= 14 and not any(map(str.isdecimal, text))
+    is_spaced_iban = " " in text and IBAN.fullmatch(text)
+    return bool(is_read_out or is_spaced_iban or _CARD_LAYOUT.match(text) or _ID_LAYOUT.fullmatch(text))
 
 
 def has_secret_checksum(text: str, digits: str) -> bool:
     """A card may be followed by its expiry date and code, or come after another number."""
     if len(digits) < 13:
         return len(digits) in (7, 8) and not text.isdecimal() and (dni.is_valid(text) or nie.is_valid(text))
-    if len(digits) > 40:
-        return False
     pieces = [digits] if text.isdecimal() else [digits, digits[:16], digits[:15], digits[-16:]]
-    return any(map(is_card, pieces)) or any(scheme.is_valid(digits) for scheme in (thai_id, nir, ccc))
+    return any(map(is_card, pieces)) or any(scheme.is_valid(digits[:21]) for scheme in (thai_id, nir, ccc))

@@ -1,0 +1,24 @@
+"""The forms in which a customer's text is compared and shown."""
+
+import re
+import unicodedata
+
+_ACCENTS = str.maketrans("áàâäçéèêëíîïñóôöúùûü’‘“”\xa0\u202f", "aaaaceeeeiiinooouuuu''\"\"  ")
+_BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+_INVISIBLE = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
+_STRETCH = re.compile(r"(?s).{1,200}(?!\S)|.{1,200}")
+
+
+def compose(text: str) -> str:
+    """NFC, a stretch at a time, as `normalize` is quadratic in a run of combining marks."""
+    return text if text.isascii() else _STRETCH.sub(lambda part: unicodedata.normalize("NFC", part[0]), text)
+
+
+def fold(text: str) -> str:
+    """Lower case with no accents or curly quotes, and every character where it was."""
+    return text.lower() if text.isascii() else text.replace("İ", "i").lower().translate(_ACCENTS)
+
+
+def one_line(text: str) -> str:
+    """Text with nothing in it that breaks a line, drives a terminal or hides from a reader."""
+    return _BLANKS.sub(" ", compose(_INVISIBLE.sub("", text))).strip()
