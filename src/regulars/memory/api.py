@@ -173,6 +173,7 @@ class Memory:
         False means that the identity is shared by several contacts, each to be forgotten by their id.
         """
         who = self._subject(identity)
+        await self._core.settle()
         found = await transact(self.storage, lambda changes: retention.forget(self._space, changes, who))
         await self.storage.purge()
         return found
@@ -201,6 +202,7 @@ class Memory:
 
     async def drain(self) -> None:
         """Extract whatever is due now, here, and return when that is done."""
+        await self._core.settle()
         await self._core.sweep(pages=1)
         await self._core.worker.drain()
 

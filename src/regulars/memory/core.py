@@ -70,6 +70,11 @@ class Core:
         task.add_done_callback(self._writes.discard)
         return task
 
+    async def settle(self) -> None:
+        """Wait for what is being captured in the background."""
+        if self._writes:
+            await asyncio.wait(self._writes)
+
     def accepted(self, key: str) -> None:
         self._accepted.append(key)
         self.worker.wake()
