@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from regulars.errors import ConflictError, InputError, StorageError, TooLargeError
 from regulars.storage.contract import (
@@ -35,7 +35,10 @@ def check_prefix(prefix: str) -> None:
         raise InputError("a storage key holds a NUL character")
 
 
-def check_keys(keys: Iterable[str]) -> None:
+def check_keys(keys: Collection[str]) -> None:
+    joined = "".join(keys)
+    if joined.isascii() and len(joined) <= MAX_KEY_BYTES and "\0" not in joined and all(keys):
+        return  # the usual case, told at a glance, as every turn and recall passes here
     for key in keys:
         if not key:
             raise InputError("a storage key is empty")
@@ -71,12 +74,15 @@ def _check_put(put: Put) -> None:
 
 
 async def check_release(storage: Storage, lease: Lease, changes: Sequence[Change]) -> None:
-    """Like `check_changes`, and a refusal frees the lease."""
+    """Like `check_changes`, for keys that `acquire` has checked. A refusal frees the lease."""
+    unchanged = set(lease.keys)
     try:
-        check_changes(changes)
         for change in changes:
-            if change.key not in lease.keys:
-                raise InputError("a release changes a key that was not leased")
+            if change.key not in unchanged:
+                raise InputError("a release changes a key that was not leased, or one key twice")
+            unchanged.remove(change.key)
+            if isinstance(change, Put):
+                _check_put(change)
     except InputError:
         await storage.release(lease)
         raise

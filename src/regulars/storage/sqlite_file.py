@@ -214,7 +214,7 @@ class SqliteFile:
             jobs[0].result = jobs[0].work(connection)
             return
         if self._logged > _CHECKPOINT_BYTES:
-            self._checkpoint(connection, "PASSIVE")
+            self._checkpoint(connection, "RESTART")
         durable = any(job.mode == "durable" for job in jobs)
         if not durable:
             connection.execute("PRAGMA synchronous = NORMAL")
@@ -231,6 +231,8 @@ class SqliteFile:
                 connection.execute("PRAGMA synchronous = FULL")
 
     def _checkpoint(self, connection: Connection, mode: str) -> bool:
+        # This does the bulk while others still write, but alone it might never catch up with them.
+        connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
         connection.execute("PRAGMA busy_timeout = 50")  # long enough to outlast our own readers
         busy, _, _ = connection.execute(f"PRAGMA wal_checkpoint({mode})").fetchone()
         connection.execute("PRAGMA busy_timeout = 0")
