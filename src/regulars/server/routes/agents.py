@@ -8,7 +8,7 @@ from litestar import Response, delete, get, post, put
 from litestar.exceptions import HTTPException, PermissionDeniedException
 from msgspec import Struct
 
-from regulars.config import to_toml
+from regulars.config import DESCRIPTION_LENGTH, MAX_VALUE, to_toml
 from regulars.conversation import Identity
 from regulars.errors import ConfigError, ConflictError, NotFoundError
 from regulars.memory import Context
@@ -47,10 +47,18 @@ class Defined(Struct, frozen=True):
     etag: str | None
 
 
+class Limits(Struct, frozen=True, rename="camel"):
+    """The limits of a parameter that no setting changes, for an editor to show."""
+
+    description_length: tuple[int, int] = DESCRIPTION_LENGTH
+    value_length: int = MAX_VALUE
+
+
 class Verdict(Struct, frozen=True):
     problems: list[FieldProblem]
     warnings: list[FieldProblem]
     variables: list[str]
+    limits: Limits = Limits()
 
 
 class DraftRender(Draft, frozen=True):
