@@ -7,10 +7,11 @@ import msgspec
 import typer
 
 from regulars.cli.agent import BUNDLED, STARTER
-from regulars.cli.common import command
+from regulars.cli.common import command, warn
 from regulars.conversation import Conversation, Identity
 from regulars.memory import Context, Memory
 from regulars.schema import SUMMARY
+from regulars.storage import open_storage
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -26,12 +27,18 @@ async def demo(
 
     lines = (BUNDLED / "conversations.jsonl").read_bytes().splitlines()
     call, chat, *others = (msgspec.json.decode(line, type=Conversation) for line in lines)
-    async with Memory.open(STARTER, "memory://", worker=False) as memory:
-        if not serve:
-            await _tell(Console(highlight=False, markup=False), memory, call, chat)
-            return
-        for age, conversation in enumerate([call, *others], 1):
-            await _remember(memory, conversation, hours_ago=7 * age)
+    async with open_storage("memory://") as storage:
+        async with Memory.open(STARTER, storage, worker=False) as memory:
+            if not serve:
+                await _tell(Console(highlight=False, markup=False), memory, call, chat)
+                return
+            for age, conversation in enumerate([call, *others], 1):
+                await _remember(memory, conversation, hours_ago=7 * age)
+            await memory.link(chat.identity, str(chat.contact_id))
+        from regulars import server
+
+        warn(f"At the desk, look up {call.user}, or the contacts C-12 and C-31. Nothing is saved.")
+        await server.serve([STARTER], storage, port=port)
 
 
 async def _tell(console: "Console", memory: Memory, call: Conversation, chat: Conversation) -> None:
