@@ -6,7 +6,7 @@ from typing import Any
 
 from regulars.clock import DAY, MINUTE
 from regulars.state import Activity, AgentApplication
-from regulars.state.activity import MESSAGE
+from regulars.state.activity import END, MESSAGE
 from regulars.state.turn import Send
 
 __all__ = ["Chat", "ManualClock"]
@@ -67,4 +67,4 @@ class Chat:
         return await self.send("conversationUpdate", membersAdded=[{"id": self.user}])
 
     async def end(self) -> list[Activity]:
-        return await self.send("endOfConversation")
+        return await self.send(END)

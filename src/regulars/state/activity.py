@@ -10,6 +10,8 @@ from regulars.conversation import MAX_ID_LENGTH, size_of
 from regulars.errors import InputError, TooLargeError
 
 MESSAGE = "message"
+END = "endOfConversation"
+DELETE_USER_DATA = "deleteUserData"
 
 
 class _Party(Struct, rename="camel"):
@@ -27,6 +29,7 @@ class _Known(Struct, rename="camel"):
     conversation: _Party | None = None
     recipient: _Party | None = None
     entities: list[dict[str, Any]] | None = None
+    members_added: list[_Party] | None = None
 
 
 _NOBODY = _Party()
@@ -98,12 +101,11 @@ class Activity:
     @property
     def text_without_mention(self) -> str:
         """The text less the agent's own @mention, with which group chats start a message to it."""
-        text = self.text
         for entity in self._fields.get("entities") or ():
             match entity, self._fields.get("recipient"):
-                case {"type": "mention", "mentioned": {"id": who}, "text": str(mention)}, {"id": agent}:
-                    text = text.replace(mention, "") if who == agent else text
-        return text.strip()
+                case {"type": "mention", "mentioned": {"id": who}, "text": str(at)}, {"id": us} if who == us:
+                    return self.text.replace(at, "").strip()
+        return self.text.strip()
 
     def reply(self, content: "Content") -> "Activity":
         """`content` addressed to this activity's sender."""
@@ -118,11 +120,10 @@ class Activity:
 
     def check_ids(self) -> None:
         """Refuse an activity that does not say whose turn it is."""
-        for field, value in (
-            ("channelId", self.channel_id),
-            ("conversation.id", self.conversation_id),
-            ("from.id", self.user_id),
-        ):
+        ids = self.channel_id, self.conversation_id, self.user_id
+        if all(ids) and (joined := "".join(ids)).isascii() and len(joined) <= MAX_ID_LENGTH:
+            return
+        for field, value in zip(("channelId", "conversation.id", "from.id"), ids, strict=True):
             if not value:
                 raise InputError(f"the activity has no {field}")
             if size_of(value) > MAX_ID_LENGTH:

@@ -1,11 +1,15 @@
 """An agent as a set of handlers, with its state loaded and saved around each turn."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import Any
 
+from regulars.conversation import Identity
 from regulars.errors import ConfigError, InputError
+from regulars.memory import Memory
 from regulars.state.activity import Activity
-from regulars.state.buckets import BUILT_IN, Bucket, TurnState
-from regulars.state.routes import Handler, Router
+from regulars.state.buckets import BUILT_IN, Bucket, ConversationBucket, PrivateBucket, TurnState, UserBucket
+from regulars.state.recording import Recorder, Recording
+from regulars.state.routes import Handler, Router, answer_of
 from regulars.state.store import DEFAULT_NAME, LEASE_SECONDS, WAIT_SECONDS, StateStore
 from regulars.state.transaction import Transaction
 from regulars.state.turn import Send, Turn
@@ -13,19 +17,21 @@ from regulars.storage import keys
 from regulars.storage.contract import Storage
 
 ErrorHandler = Callable[[Turn, Exception], Awaitable[object]]
+Identify = Callable[[Turn, TurnState], Identity | Awaitable[Identity | None] | None]
 
 
 class AgentApplication(Router):
     """Routes activities to handlers. Turns that share a bucket run one at a time, across processes.
 
-    `name` is the namespace of its state. `buckets` adds custom ones, and `expires_after` gives the seconds
-    that a `user`, `conversation` or `private` bucket lasts after its last change.
+    `name` is the namespace of its state; with `memory`, it is that agent's. `buckets` adds custom ones, and
+    `expires_after` gives the seconds that `user`, `conversation` or `private` lasts after its last change.
     """
 
     def __init__(
         self,
         storage: Storage,
         *,
+        memory: Memory | None = None,
         name: str | None = None,
         buckets: Sequence[type[Bucket]] = (),
         expires_after: Mapping[str, float] | None = None,
@@ -35,15 +41,26 @@ class AgentApplication(Router):
         super().__init__()
         if not isinstance(storage, Storage):
             raise ConfigError("an application takes a store, such as open_storage(URL) gives")
+        if memory and name not in (None, memory.agent.name):
+            raise ConfigError(
+                "with memory, an application has its agent's name, so that forget finds its state"
+            )
         self.storage = storage
-        self.name = name or DEFAULT_NAME
+        self.name = memory.agent.name if memory else name or DEFAULT_NAME
         self.state = StateStore(storage, self.name, lease_seconds=lease_seconds, wait_seconds=wait_seconds)
         self._custom = tuple(buckets)
         self._lifetimes = _lifetimes(expires_after or {}, buckets)
+        self._recorder = Recorder(memory) if memory else None
+        self._identify: Identify = lambda turn, state: None
         self._before: list[Handler] = []
         self._after: list[Handler] = []
         self._on_redelivery: list[Handler] = []
         self._on_error: list[ErrorHandler] = []
+
+    def identify(self, hook: Identify) -> Identify:
+        """Say who the customer is, first in every turn. Without this nobody is identified, or remembered."""
+        self._identify = hook
+        return hook
 
     def before_turn(self, hook: Handler) -> Handler:
         """Run before the handler. Returning `False` ends the turn there, and saves its state."""
@@ -65,37 +82,62 @@ class AgentApplication(Router):
         self._on_error.append(hook)
         return hook
 
-    async def process(self, activity: Activity, *, send: Send | None = None) -> list[Activity]:
-        """Run one turn, save its state, and return its replies. `send` gets each reply as it is made."""
+    async def process(
+        self, activity: Activity, *, send: Send | None = None, temp: Mapping[str, Any] | None = None
+    ) -> list[Activity]:
+        """Run one turn, save its state, and return its replies.
+
+        `send` gets each reply as it is made, and `temp` is what `state.temp` starts with.
+        """
         if not isinstance(activity, Activity):
             raise InputError("process takes an Activity, such as Activity.from_dict gives")
         activity.check_ids()
         turn = Turn(activity, send)
         try:
-            await self._run(turn)
+            await self._run(turn, temp)
         except Exception as error:
             if not self._on_error:
                 raise
             for hook in self._on_error:
                 await hook(turn, error)
+        finally:
+            if turn._recording:
+                await turn._recording.finish()
         return turn.replies
 
-    async def _run(self, turn: Turn) -> None:
-        custom = self._custom_keys(turn.activity)
-        transaction = Transaction(self.state.leases, self.name, turn.activity, list(custom.values()))
-        located = dict(zip((*BUILT_IN.values(), *custom), transaction.keys, strict=True))
-        if len(set(transaction.keys)) < len(located):
+    async def _run(self, turn: Turn, temp: Mapping[str, Any] | None) -> None:
+        custom = self._custom_keys(turn.activity) if self._custom else {}
+        transaction = Transaction(self.state.leases, self.name, turn.activity, tuple(custom.values()))
+        user, conversation, private = transaction.keys[:3]
+        located: dict[type[Bucket], str] = {
+            UserBucket: user,
+            ConversationBucket: conversation,
+            PrivateBucket: private,
+            **custom,
+        }
+        if custom and len(set(transaction.keys)) < len(located):
             raise ConfigError("two buckets gave the same key; start a custom key with a word of its own")
         async with transaction:
-            state = TurnState({kind: transaction.read(key) for kind, key in located.items()})
-            if transaction.is_redelivery:
+            state = TurnState(located, transaction.read)
+            if temp:
+                state.temp.update(temp)
+            is_new = transaction.deliver()
+            if self._recorder:
+                identity = await answer_of(self._identify(turn, state))
+                turn._recording = Recording(self._recorder, turn.activity, identity)
+                if not is_new:
+                    turn._recording.ignore()
+                turn._recording.received()
+            if is_new:
+                await self._handle(turn, state)
+            else:
                 for hook in self._on_redelivery:
                     await hook(turn, state)
-            else:
-                await self._handle(turn, state)
-            for kind, body in state.close().items():
+            for kind, body in state.close():
                 transaction.write(located[kind], body, self._lifetimes.get(kind))
-            if turn.activity.type == "deleteUserData" and not transaction.is_redelivery:
+            if is_new and turn._forgets:
+                if turn._recording:
+                    await turn._recording.forget()
                 await transaction.erase_user()
             await transaction.commit()
 

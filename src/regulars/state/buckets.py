@@ -56,6 +56,9 @@ class Bucket(MutableMapping[str, Any]):
         del self._properties[name]
         self._types.pop(name, None)
 
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] if name in self._properties else default
+
     def __contains__(self, name: object) -> bool:
         return name in self._properties
 
@@ -93,17 +96,19 @@ class Bucket(MutableMapping[str, Any]):
     def close(self) -> bytes | None:
         """End the bucket's turn, and give its new body: None if it is unchanged, and empty if it is empty."""
         self._closed = True
-        changed = {
-            name: json
-            for name, value in self._properties.items()
-            if type(value) is not Raw and (json := self._changed_json(name, value))
-        }
-        if not changed and self._properties.keys() == self._stored.keys():
+        is_changed = self._properties.keys() != self._stored.keys()
+        saved = {}
+        for name, value in self._properties.items():
+            if type(value) is Raw or (json := self._changed_json(name, value)) is None:
+                saved[name] = self._stored[name]
+            else:
+                saved[name], is_changed = json, True
+        if not is_changed:
             return None
-        if not self._properties:
+        if not saved:
             return b""
         try:
-            body = values.encode({name: changed.get(name) or self._stored[name] for name in self._properties})
+            body = values.encode(saved)
         except values.UnfitError as error:
             raise StateError(f"a property's name in {self._name} cannot be saved: {error}") from None
         if len(body) > MAX_BODY_BYTES:
@@ -126,7 +131,8 @@ class Bucket(MutableMapping[str, Any]):
 
     @property
     def _name(self) -> str:
-        return " ".join(["the", *type(self).__name__.removesuffix("Bucket").lower().split(), "bucket"])
+        scope = type(self).__name__.removesuffix("Bucket").lower()
+        return f"the {scope} bucket" if scope else "the bucket"
 
 
 class UserBucket(Bucket):
@@ -157,10 +163,11 @@ BUILT_IN: dict[str, type[Bucket]] = {
 class TurnState:
     """One turn's buckets. A custom one is found by its class, as in `state[Tenant]`."""
 
-    def __init__(self, bodies: dict[type[Bucket], bytes | None]) -> None:
+    def __init__(self, keys: dict[type[Bucket], str], read: Callable[[str], bytes | None]) -> None:
         self.temp: dict[str, Any] = {}
         """For this turn only. It may hold any object."""
-        self._bodies = bodies
+        self._keys = keys
+        self._read = read
         self._opened: dict[type[Bucket], Any] = {}
         self._closed = False
 
@@ -182,19 +189,19 @@ class TurnState:
     def __getitem__(self, kind: type[B]) -> B:
         bucket: B | None = self._opened.get(kind)
         if bucket is None:
-            if kind not in self._bodies:
+            if kind not in self._keys:
                 raise NotFoundError(
                     f"this turn has no {kind.__name__}: it is not among `buckets`, or its `key` gave None"
                 )
-            bucket = self._opened[kind] = kind(self._bodies[kind])
+            bucket = self._opened[kind] = kind(self._read(self._keys[kind]))
             if self._closed:
                 bucket.close()
         return bucket
 
     def __contains__(self, kind: type[Bucket]) -> bool:
-        return kind in self._bodies
+        return kind in self._keys
 
-    def close(self) -> dict[type[Bucket], bytes]:
+    def close(self) -> list[tuple[type[Bucket], bytes]]:
         """End the turn, and give the new body of each bucket that changed."""
         self._closed = True
-        return {kind: body for kind, bucket in self._opened.items() if (body := bucket.close()) is not None}
+        return [(kind, body) for kind, bucket in self._opened.items() if (body := bucket.close()) is not None]

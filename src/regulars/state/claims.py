@@ -7,7 +7,6 @@ that has to wait stores a claim beside each key, and younger turns stand back un
 import asyncio
 import contextlib
 import time
-from collections import OrderedDict
 from collections.abc import Sequence
 
 import msgspec
@@ -16,8 +15,8 @@ from regulars.errors import StorageError
 from regulars.storage.contract import Delete, Put, Storage
 
 _CLAIM_SECONDS = 2.0
-_PATIENCE = 0.05
-"""How long a turn waits before it stakes a claim, and how long a run goes on before it looks for claims."""
+PATIENCE = 0.05
+"""How long a turn waits before it stakes a claim, and a process keeps a key before it looks for one."""
 
 _decode = msgspec.json.Decoder(tuple[float, float]).decode
 
@@ -30,7 +29,7 @@ class Claim:
         self._keys = [f"{key}#waiting" for key in keys]
         self._since = since
         self._staked: dict[str, str] = {}
-        self._stake_at = time.monotonic() + _PATIENCE
+        self._stake_at = time.monotonic() + PATIENCE
 
     async def is_outranked(self) -> bool:
         documents = await self._storage.read(self._keys)
@@ -55,25 +54,3 @@ class Claim:
     async def _delete(self, key: str, version: str) -> None:
         with contextlib.suppress(StorageError):  # an older turn's claim replaced it, or it will lapse
             await self._storage.commit([Delete(key, version)])
-
-
-class Runs:
-    """The keys that this process is using back to back. Only their turns need to look for claims unasked."""
-
-    def __init__(self) -> None:
-        self._runs: OrderedDict[str, tuple[float, float]] = OrderedDict()  # last looked, last released
-
-    def resume(self, keys: Sequence[str]) -> float | None:
-        """When the run that this turn continues last looked for claims, or None if it must look again."""
-        now = looked_at = time.monotonic()
-        while self._runs and now - next(iter(self._runs.values()))[1] > _PATIENCE:
-            self._runs.popitem(last=False)
-        for key in keys:
-            if run := self._runs.pop(key, None):
-                looked_at = min(looked_at, run[0])
-        return looked_at if now - looked_at <= _PATIENCE else None
-
-    def pause(self, keys: Sequence[str], looked_at: float) -> None:
-        run = looked_at, time.monotonic()
-        for key in keys:
-            self._runs[key] = run

@@ -10,17 +10,27 @@ import random
 import time
 from collections import deque
 from collections.abc import Sequence
+from typing import Self
 
 from regulars.errors import ConfigError, ConflictError, LeaseTimeoutError, StateError, StorageError
-from regulars.state.claims import Claim, Runs
+from regulars.state.claims import PATIENCE, Claim
 from regulars.storage.contract import Change, Document, Lease, Storage
 
 _FIRST_POLL = 0.002
-_LONGEST_POLL = 0.05
+_USUAL_POLL = 0.05
+_LONGEST_POLL = 0.5
+
+
+class _Line(deque["Hold"]):
+    """The turns of this process that want a key. The one in front holds it, or is asking for it."""
+
+    freed_at = 0.0
+    run_since = 0.0
+    """Since when this process has used the key back to back without looking for others' claims."""
 
 
 class Leases:
-    """What the holds of one process share."""
+    """What the holds of one process share: their lines, and one timer that renews and tidies up."""
 
     def __init__(self, storage: Storage, *, lease_seconds: float, wait_seconds: float) -> None:
         if not (lease_seconds > 0 and wait_seconds >= 0):
@@ -28,38 +38,66 @@ class Leases:
         self.storage = storage
         self.lease_seconds = lease_seconds
         self.wait_seconds = wait_seconds
-        self.lines: dict[str, deque[Hold]] = {}
-        self.runs = Runs()
+        self._lines: dict[str, _Line] = {}
+        self._ticking_on: asyncio.AbstractEventLoop | None = None
+
+    def join(self, hold: "Hold", keys: Sequence[str], loop: asyncio.AbstractEventLoop) -> list[_Line]:
+        lines = []
+        for key in keys:
+            if (line := self._lines.get(key)) is None:
+                line = self._lines[key] = _Line()
+            line.append(hold)
+            lines.append(line)
+        if self._ticking_on is not loop:
+            self._schedule(loop)
+        return lines
+
+    def _schedule(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._ticking_on = loop
+        loop.call_later(self.lease_seconds / 10, self._tick, loop)
+
+    def _tick(self, loop: asyncio.AbstractEventLoop) -> None:
+        now = time.monotonic()
+        self._lines = {
+            key: line for key, line in self._lines.items() if line or now - line.freed_at < PATIENCE
+        }
+        for line in self._lines.values():
+            if line:
+                line[0].renew_if_due(now)
+        self._ticking_on = None
+        if self._lines:
+            self._schedule(loop)
 
 
 class Hold:
-    """Exclusive use of `keys`, as a context manager. Nothing is written unless `commit` is called.
+    """Exclusive use of `keys`, as a context manager. Nothing is written unless `release` is given it.
 
     `covered` are leased too, but nobody wants one without one of `keys`, so they need no line.
     """
 
     documents: dict[str, Document]
+    _lease: Lease | None = None
+    _at_front: asyncio.Future[None] | None = None
+    _renewal: asyncio.Task[None] | None = None
 
-    def __init__(self, leases: Leases, keys: Sequence[str], covered: Sequence[str] = ()) -> None:
+    def __init__(self, leases: Leases, keys: tuple[str, ...], covered: tuple[str, ...] = ()) -> None:
         self._leases = leases
         self._storage = leases.storage
         self._keys = keys
-        self._all_keys = sorted({*keys, *covered})
-        self._lease: Lease | None = None
-        self._looked_at: float | None = None
-        self._at_front: asyncio.Future[None] | None = None
-        self._renewal: asyncio.TimerHandle | asyncio.Task[None] | None = None
+        self._covered = covered
 
-    async def __aenter__(self) -> "Hold":
-        self._task = asyncio.current_task()
-        self._since = time.time()
-        for key in self._keys:
-            self._leases.lines.setdefault(key, deque()).append(self)
+    async def __aenter__(self) -> Self:
+        loop = asyncio.get_running_loop()
+        self._task = asyncio.current_task(loop)
+        self._arrived = now = time.monotonic()
+        self._lines = self._leases.join(self, self._keys, loop)
         try:
-            deadline = time.monotonic() + self._leases.wait_seconds
             if not self._is_at_front():
                 await self._wait_in_line()
-            await self._acquire(deadline)
+                now = time.monotonic()
+            await (self._try_unless_outranked() if self._has_had_long_run(now) else self._try())
+            if not self._lease:
+                await self._poll()
         except BaseException:
             await self.__aexit__()
             raise
@@ -67,31 +105,52 @@ class Hold:
 
     async def __aexit__(self, *_: object) -> None:
         try:
-            await self._give_up()
+            if self._lease:
+                await self._give_up()
         finally:
-            if self._looked_at is not None:
-                self._leases.runs.pause(self._keys, self._looked_at)
-            self._leave_lines()
+            now = time.monotonic()
+            for line in self._lines:
+                line.remove(self)
+                line.freed_at = now
+                if line:
+                    line[0]._wake_if_at_front()
 
-    async def commit(self, changes: Sequence[Change]) -> None:
+    async def release(self, changes: Sequence[Change]) -> None:
+        """Commit changes, and end the lease."""
         lease, self._lease = self._lease, None
-        assert lease, "a hold commits once"
-        self._stop_renewing()
+        assert lease, "a hold is released once"
+        if self._renewal:
+            self._renewal.cancel()
         try:
             await self._storage.release(lease, changes)
         except ConflictError:
             raise StateError(
-                "the turn's state was not saved: it was erased meanwhile, or the turn stalled until its lease "
-                "ran out and another turn took over"
+                "the turn's state was not saved: it was erased meanwhile, or the turn stalled until its "
+                "lease ran out and another turn took over"
             ) from None
 
+    def renew_if_due(self, now: float) -> None:
+        is_renewing = self._renewal and not self._renewal.done()
+        if self._lease and not is_renewing and now - self._renewed_at > self._leases.lease_seconds / 4:
+            self._renewal = asyncio.create_task(self._renew(self._lease, now))
+
+    async def _renew(self, lease: Lease, now: float) -> None:
+        with contextlib.suppress(StorageError):  # the next tick tries again, and the commit is fenced anyway
+            await self._storage.renew(lease, self._leases.lease_seconds)
+            self._renewed_at = now
+
     def _is_at_front(self) -> bool:
-        lines = self._leases.lines
-        return all(lines[key][0] is self for key in self._keys)
+        for line in self._lines:  # noqa: SIM110 (a generator would cost 2% of a turn)
+            if line[0] is not self:
+                return False
+        return True
+
+    def _wake_if_at_front(self) -> None:
+        if self._at_front and not self._at_front.done() and self._is_at_front():
+            self._at_front.set_result(None)
 
     async def _wait_in_line(self) -> None:
-        fronts = (self._leases.lines[key][0] for key in self._keys)
-        if any(front is not self and front._task is self._task for front in fronts):
+        if any(line[0] is not self and line[0]._task is self._task for line in self._lines):
             raise StateError(
                 "a turn cannot wait for a bucket that it holds itself; start a task for the other"
             )
@@ -102,90 +161,58 @@ class Hold:
         except TimeoutError:
             raise self._timed_out() from None
 
-    def _leave_lines(self) -> None:
-        lines = self._leases.lines
-        fronts = []
-        for key in self._keys:
-            lines[key].remove(self)
-            if lines[key]:
-                fronts.append(lines[key][0])
-            else:
-                del lines[key]
-        for hold in fronts:
-            if hold._at_front and not hold._at_front.done() and hold._is_at_front():
-                hold._at_front.set_result(None)
+    def _has_had_long_run(self, now: float) -> bool:
+        """Whether this process has kept a key so long that another may starve. If so, a new run starts."""
+        is_long = False
+        for line in self._lines:
+            if now - line.freed_at > PATIENCE:
+                line.run_since = now
+            elif now - line.run_since > PATIENCE:
+                line.run_since, is_long = now, True
+        return is_long
 
-    async def _acquire(self, deadline: float) -> None:
-        """Take the lease. One round trip does it, unless another process holds a key or was waiting first."""
-        looked_at = self._leases.runs.resume(self._keys)
-        if looked_at is None:
-            await self._try_unless_outranked()
-        else:
-            await self._try()
-        if not self._lease:
-            await self._poll(deadline)
-        self._looked_at = looked_at or time.monotonic()
+    async def _try(self) -> None:
+        self._renewed_at = time.monotonic()
+        self._lease = await self._storage.acquire(
+            sorted(self._keys + self._covered), self._leases.lease_seconds
+        )
+        if self._lease:
+            self.documents = self._lease.documents
 
     async def _try_unless_outranked(self) -> None:
         """Look for claims while asking for the lease, so that looking costs no round trip of its own."""
-        outranked = asyncio.create_task(Claim(self._storage, self._keys, self._since).is_outranked())
+        outranked = asyncio.create_task(self._claim().is_outranked())
         try:
             await self._try()
-            if await outranked:
+            if await outranked and self._lease:
                 await self._give_up()
         finally:
             outranked.cancel()
 
-    async def _poll(self, deadline: float) -> None:
-        claim = Claim(self._storage, self._keys, self._since)
-        pause = _FIRST_POLL
+    async def _poll(self) -> None:
+        claim, pause = self._claim(), _FIRST_POLL
         try:
             while not self._lease:
-                if time.monotonic() >= deadline:
+                if time.monotonic() - self._arrived >= self._leases.wait_seconds:
                     raise self._timed_out()
                 await asyncio.sleep(pause * random.uniform(0.5, 1))
-                pause = min(pause * 1.5, _LONGEST_POLL)
+                started = time.monotonic()
                 if not await claim.is_outranked():
                     await self._try()
                     if not self._lease:
                         await claim.stake()
+                # Asking a slow store less often leaves it to the turn that holds the lease.
+                longest = min(max(_USUAL_POLL, 8 * (time.monotonic() - started)), _LONGEST_POLL)
+                pause = min(pause * 2, longest)
         finally:
             await claim.withdraw()
 
-    async def _try(self) -> None:
-        self._lease = await self._storage.acquire(self._all_keys, self._leases.lease_seconds)
-        if self._lease:
-            self.documents = self._lease.documents
-            # Most turns end before this fires, and so cost a timer instead of a task.
-            self._renewal = asyncio.get_running_loop().call_later(
-                self._leases.lease_seconds / 3, self._start_renewing, self._lease
-            )
-
     async def _give_up(self) -> None:
-        lease, self._lease = self._lease, None
-        if lease:
-            self._stop_renewing()
-            with contextlib.suppress(StorageError):  # it runs out anyway, and the first error matters more
-                await self._storage.release(lease)
+        with contextlib.suppress(StorageError):  # the lease runs out anyway, and the first error matters more
+            await self.release(())
 
-    def _start_renewing(self, lease: Lease) -> None:
-        self._renewal = asyncio.create_task(self._keep_renewing(lease))
-
-    async def _keep_renewing(self, lease: Lease) -> None:
-        seconds = self._leases.lease_seconds
-        while True:
-            try:
-                await self._storage.renew(lease, seconds)
-            except ConflictError:
-                return  # the commit is fenced, and will say so
-            except StorageError:
-                await asyncio.sleep(seconds / 10)
-            else:
-                await asyncio.sleep(seconds / 3)
-
-    def _stop_renewing(self) -> None:
-        if self._renewal:
-            self._renewal.cancel()
+    def _claim(self) -> Claim:
+        return Claim(self._storage, self._keys, since=time.time() - (time.monotonic() - self._arrived))
 
     def _timed_out(self) -> LeaseTimeoutError:
         return LeaseTimeoutError(

@@ -3,15 +3,23 @@
 import inspect
 import re
 from collections.abc import Awaitable, Callable
+from typing import TypeVar
 
 from regulars.errors import ConfigError
 from regulars.state.activity import MESSAGE
 from regulars.state.buckets import TurnState
 from regulars.state.turn import Turn
 
+T = TypeVar("T")
+
 Handler = Callable[[Turn, TurnState], Awaitable[object]]
 Predicate = Callable[[Turn, TurnState], object]
 Decorator = Callable[[Handler], Handler]
+
+
+async def answer_of(call: T | Awaitable[T]) -> T:
+    """The result of calling a function that may or may not be async."""
+    return await call if inspect.isawaitable(call) else call
 
 
 class Router:
@@ -33,8 +41,9 @@ class Router:
         def matches(turn: Turn, _: TurnState) -> object:
             if turn.activity.type != MESSAGE:
                 return False
-            turn.match = next(filter(None, (pattern.search(turn.text) for pattern in patterns)), None)
-            return turn.match or turn.text.casefold() in exact
+            text = turn.text
+            turn.match = next(filter(None, (pattern.search(text) for pattern in patterns)), None)
+            return turn.match or text.casefold() in exact
 
         return self.route(matches)
 
@@ -64,7 +73,6 @@ class Router:
 
     async def _handler_for(self, turn: Turn, state: TurnState) -> Handler | None:
         for predicate, handler in self._routes:
-            answer = predicate(turn, state)
-            if await answer if inspect.isawaitable(answer) else answer:
+            if await answer_of(predicate(turn, state)):
                 return handler
         return self._by_type.get(turn.activity.type)

@@ -29,7 +29,7 @@ class StateStore:
         self.name = name
         self.leases = Leases(storage, lease_seconds=lease_seconds, wait_seconds=wait_seconds)
 
-    async def keys(self, prefix: str = "") -> AsyncIterator[str]:
+    async def list(self, prefix: str = "") -> AsyncIterator[str]:
         """The KEY of every bucket that starts with `prefix`."""
         # Private buckets are stored under their user, so only the channel narrows the scan.
         channel = prefix.partition("/")[0]
@@ -48,7 +48,7 @@ class StateStore:
     async def delete(self, address: str) -> None:
         """Delete a bucket or one property, between turns. What is not there raises `NotFoundError`."""
         stored, name = self._locate(address)
-        async with Hold(self.leases, [stored]) as hold:
+        async with Hold(self.leases, (stored,)) as hold:
             if not (document := hold.documents.get(stored)):
                 raise _no_bucket()
             body = None
@@ -57,7 +57,7 @@ class StateStore:
                 del bucket[name]
                 body = bucket.close()
             version = document.version
-            await hold.commit(
+            await hold.release(
                 [Put(stored, body, version, document.expires_at) if body else Delete(stored, version)]
             )
 

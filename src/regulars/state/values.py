@@ -28,6 +28,7 @@ def _load_model(kind: Any, value: Any) -> Any:
 
 
 _encoder = msgspec.json.Encoder(enc_hook=_dump_model)
+_plain = msgspec.json.Decoder()
 
 
 def encode(value: object) -> bytes:
@@ -43,13 +44,17 @@ def encode(value: object) -> bytes:
 
 def decode(json: bytes | msgspec.Raw, kind: Any = Any) -> Any:
     try:
-        return msgspec.json.decode(json, type=kind, dec_hook=_load_model)
+        return (
+            _plain.decode(json) if kind is Any else msgspec.json.decode(json, type=kind, dec_hook=_load_model)
+        )
     except RecursionError:
         raise UnfitError("it is nested too deeply") from None
     except msgspec.ValidationError as error:  # its own message can quote the value
         _, found, place = str(error).rpartition(" - at `$")
         where = f" at `${place}" if found else ""
         raise UnfitError(f"it does not fit {getattr(kind, '__name__', kind)}{where}") from None
+    except (NameError, TypeError) as error:
+        raise UnfitError(f"its type's annotations cannot be used: {error}") from None
 
 
 def check_round_trip(value: object, json: bytes, kind: Any = Any) -> None:

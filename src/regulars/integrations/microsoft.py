@@ -1,0 +1,248 @@
+"""The Microsoft 365 Agents SDK, three ways.
+
+`SdkStorage` is any Regulars store as the SDK's `Storage`. `StateMiddleware` and `MemoryMiddleware` give an
+existing agent turns that lose no update, and memory. `SdkAgent` puts a Regulars application behind the SDK's
+adapter.
+"""
+
+import asyncio
+import contextlib
+import json
+import logging
+import traceback
+from collections.abc import Awaitable, Callable, Collection
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from microsoft_agents.activity import Activity as SdkActivity
+from microsoft_agents.activity import ResourceResponse
+from microsoft_agents.hosting import core as sdk
+
+from regulars.conversation import Identity
+from regulars.errors import ConfigError, RegularsError, StateError
+from regulars.memory import Context, Memory
+from regulars.state import Activity, AgentApplication, StateStore
+from regulars.state.activity import DELETE_USER_DATA
+from regulars.state.leases import Hold
+from regulars.state.recording import Recorder, Recording
+from regulars.state.routes import answer_of
+from regulars.state.store import DEFAULT_NAME, LEASE_SECONDS, WAIT_SECONDS
+from regulars.state.transaction import Transaction
+from regulars.storage import Delete, Put, Storage
+from regulars.storage.keys import sdk_state_key
+
+__all__ = ["MemoryMiddleware", "SdkAgent", "SdkStorage", "StateMiddleware"]
+
+log = logging.getLogger("regulars.microsoft")
+
+APOLOGY = "Sorry, something went wrong. Please try again."
+
+Item = TypeVar("Item", bound=sdk.StoreItem)
+Logic = Callable[[sdk.TurnContext], Awaitable[object]]
+Identify = Callable[[sdk.TurnContext], Identity | Awaitable[Identity | None] | None]
+
+
+@dataclass
+class _Held:
+    """The turn that the running code belongs to. A task that it starts can outlive it."""
+
+    storage: Storage
+    transaction: Transaction
+    task: object
+    is_open: bool = True
+
+
+_held: ContextVar[_Held | None] = ContextVar("regulars.held", default=None)
+_recorded: ContextVar[tuple[Activity, Recording] | None] = ContextVar("regulars.recorded", default=None)
+
+
+class SdkStorage(sdk.Storage):
+    """An open Regulars store as the SDK's `Storage`, in the namespace `name`.
+
+    Under `StateMiddleware`, a turn's user and conversation state is read with its lease and saved at its end.
+    """
+
+    def __init__(self, storage: Storage, name: str = DEFAULT_NAME) -> None:
+        self.storage = storage
+        self.name = name
+
+    async def read(self, keys: list[str], *, target_cls: type[Item], **kwargs: Any) -> dict[str, Item]:
+        located = self._locate(keys)
+        bodies = {key: held.read(key) for key in located if (held := self._holder(key))}
+        if others := [key for key in located if key not in bodies]:
+            bodies |= {key: document.body for key, document in (await self.storage.read(others)).items()}
+        load: Any = target_cls.from_json_to_store_item
+        return {located[key]: load(json.loads(body)) for key, body in bodies.items() if body}
+
+    async def write(self, changes: dict[str, sdk.StoreItem]) -> None:
+        await self._apply({stored: _encode(changes[key]) for stored, key in self._locate(changes).items()})
+
+    async def delete(self, keys: list[str]) -> None:
+        await self._apply(dict.fromkeys(self._locate(keys), b""))
+
+    async def _apply(self, bodies: dict[str, bytes]) -> None:
+        changes = []
+        for key, body in bodies.items():
+            if held := self._holder(key):
+                held.write(key, body)
+            else:
+                changes.append(Put(key, body) if body else Delete(key))
+        if changes:
+            await self.storage.commit(changes)
+
+    def _locate(self, keys: Collection[str]) -> dict[str, str]:
+        if not keys or not all(keys):
+            raise ValueError("the SDK's storage takes at least one key, and no empty one")
+        return {sdk_state_key(self.name, key): key for key in keys}
+
+    def _holder(self, key: str) -> Transaction | None:
+        held = _held.get()
+        if held and held.is_open and held.storage is self.storage and key in held.transaction.keys:
+            return held.transaction
+        return None
+
+
+class StateMiddleware:
+    """Runs turns that share a user or a conversation one at a time, and skips a redelivered activity.
+
+    The agent may keep its state anywhere. If it uses `storage`, a turn's save is also whole and fenced.
+    """
+
+    def __init__(
+        self, storage: SdkStorage, *, lease_seconds: float = LEASE_SECONDS, wait_seconds: float = WAIT_SECONDS
+    ) -> None:
+        self._state = StateStore(
+            storage.storage, storage.name, lease_seconds=lease_seconds, wait_seconds=wait_seconds
+        )
+
+    async def on_turn(self, context: sdk.TurnContext, logic: Logic) -> None:
+        try:
+            await self._run(context, logic)
+        except RegularsError as error:  # the adapter would send its text to the customer
+            await _apologise(context, error)
+
+    async def _run(self, context: sdk.TurnContext, logic: Logic) -> None:
+        activity, outer, task = _activity_of(context), _held.get(), asyncio.current_task()
+        transaction = Transaction(self._state.leases, self._state.name, activity)
+        inherited = outer.transaction.keys if outer and outer.is_open and outer.task is task else ()
+        if inherited or not activity.user_id:
+            # A proactive turn may have no user, and inside another must not wait for what that one holds.
+            wanted = transaction.keys[0 if activity.user_id else 1 : 2]
+            lacking = tuple(key for key in wanted if key not in inherited)
+            async with Hold(self._state.leases, lacking) if lacking else contextlib.nullcontext():
+                await logic(context)
+            return
+        async with transaction:
+            # A turn that another started is no redelivery: after a sign-in, the SDK replays the activity.
+            if not (outer or transaction.deliver()):
+                return
+            token = _held.set(held := _Held(self._state.storage, transaction, task))
+            try:
+                await logic(context)
+            finally:
+                held.is_open = False
+                _held.reset(token)
+            if activity.type == DELETE_USER_DATA:
+                await transaction.erase_user()
+            await transaction.commit()
+
+
+class MemoryMiddleware:
+    """Captures each conversation, and recalls its customer. `identify` says who that is, from the turn.
+
+    Add it after `StateMiddleware`. If the store is down or slow, it logs that and the turn goes on.
+    """
+
+    def __init__(self, memory: Memory, identify: Identify) -> None:
+        self._recorder = Recorder(memory)
+        self._identify = identify
+
+    async def recall(self, context: sdk.TurnContext, *, evidence: bool = False) -> Context:
+        return await self._recording(context).recall(evidence=evidence)
+
+    async def instructions(self, context: sdk.TurnContext, child: str | None = None) -> str:
+        """The root agent's instructions, or a child's, with the customer's memory filled in."""
+        return await self._recording(context).instructions(child)
+
+    async def on_turn(self, context: sdk.TurnContext, logic: Logic) -> None:
+        activity, outer = _activity_of(context), _recorded.get()
+        if outer and not outer[1].is_finished and _is_same_party(outer[0], activity):
+            await self._record(context, logic, outer[1])
+            return
+        identity = await answer_of(self._identify(context)) if activity.user_id else None
+        recording = Recording(self._recorder, activity, identity)
+        if not outer:  # a turn that another started brings no new words from the customer
+            recording.received()
+        token = _recorded.set((activity, recording))
+        try:
+            await self._record(context, logic, recording)
+            if activity.type == DELETE_USER_DATA:
+                await recording.forget()
+        finally:
+            _recorded.reset(token)
+            await recording.finish()
+
+    async def _record(self, context: sdk.TurnContext, logic: Logic, recording: Recording) -> None:
+        async def capture(
+            _: sdk.TurnContext,
+            replies: list[SdkActivity],
+            send: Callable[[], Awaitable[list[ResourceResponse]]],
+        ) -> list[ResourceResponse]:
+            responses = await send()
+            for reply in replies:
+                recording.replied(Activity({"type": reply.type, "text": reply.text}))
+            return responses
+
+        context.turn_state[__name__] = recording
+        context.on_send_activities(capture)
+        await logic(context)
+
+    def _recording(self, context: sdk.TurnContext) -> Recording:
+        if not isinstance(recording := context.turn_state.get(__name__), Recording):
+            raise ConfigError("this turn has no memory: add the middleware with adapter.use(...)")
+        return recording
+
+
+class SdkAgent:
+    """A Regulars application as the agent that the SDK's adapter serves.
+
+    Replies go out as they are made. A handler finds the SDK's `TurnContext` at `state.temp["context"]`.
+    """
+
+    def __init__(self, app: AgentApplication) -> None:
+        self.app = app
+
+    async def on_turn(self, context: sdk.TurnContext) -> None:
+        async def send(reply: Activity) -> None:
+            await context.send_activity(SdkActivity.model_validate(reply.to_dict()))
+
+        try:
+            await self.app.process(_activity_of(context), send=send, temp={"context": context})
+        except Exception as error:
+            await _apologise(context, error)
+
+
+def _activity_of(context: sdk.TurnContext) -> Activity:
+    fields = context.activity.model_dump(mode="json", by_alias=True, exclude_none=True, exclude_unset=True)
+    # The SDK's own keys have the sub-channel in them, as in `msteams:COPILOT`, but its JSON does not.
+    return Activity(fields | {"channelId": str(context.activity.channel_id or "")})
+
+
+def _is_same_party(one: Activity, other: Activity) -> bool:
+    return all(getattr(one, id) == getattr(other, id) for id in ("channel_id", "conversation_id", "user_id"))
+
+
+def _encode(item: sdk.StoreItem) -> bytes:
+    """As the SDK's own stores do, so that they all take the same values."""
+    try:
+        return json.dumps(item.store_item_to_json(), separators=(",", ":"), allow_nan=False).encode()
+    except (TypeError, ValueError) as error:
+        raise StateError(f"the agent's state cannot be saved as JSON: {error}") from None
+
+
+async def _apologise(context: sdk.TurnContext, error: Exception) -> None:
+    """Log where it failed. Only our own messages are known to hold nothing that a customer said."""
+    cause = str(error) if isinstance(error, RegularsError) else type(error).__name__
+    log.error("the turn failed: %s\n%s", cause, "".join(traceback.format_tb(error.__traceback__)))
+    await context.send_activity(APOLOGY)

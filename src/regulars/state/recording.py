@@ -1,0 +1,139 @@
+"""Activities as memory hears them: which are somebody's words, and when a conversation is over."""
+
+import asyncio
+import contextlib
+import logging
+
+from regulars.conversation import VOICE, Identity, Message, Role
+from regulars.errors import InputError
+from regulars.memory import Context, Memory, Sidecar
+from regulars.state.activity import END, MESSAGE, Activity
+
+log = logging.getLogger("regulars.state")
+
+_VOICE_CHANNELS = (VOICE, "telephony")
+_AGENT_ROLES = ("bot", "skill", "agent")
+_WAIT_SECONDS = 1.0
+
+
+class Recorder:
+    """What one application's recordings share, so that those of a conversation are stored in order."""
+
+    def __init__(self, memory: Memory) -> None:
+        self.memory = memory
+        self.storing: dict[tuple[str, str], asyncio.Task[None]] = {}
+
+
+class Recording:
+    """One turn's dealings with memory. Capture runs in the background, and only `forget` can fail."""
+
+    is_finished = False
+
+    def __init__(self, recorder: Recorder, activity: Activity, identity: Identity | None) -> None:
+        if not isinstance(identity, Identity | None):
+            raise InputError(f"identify must give an Identity or None, not {type(identity).__name__}")
+        is_agents = (activity.get("from") or {}).get("role") in _AGENT_ROLES
+        self._activity = activity
+        self._role: Role = "agent" if is_agents else "customer"
+        self._memory = recorder.memory
+        self._sidecar = Sidecar(
+            recorder.memory,
+            Identity() if is_agents or identity is None else identity,
+            activity.conversation_id,
+            channel=VOICE if activity.channel_id in _VOICE_CHANNELS else activity.channel_id,
+            state_owner=(activity.channel_id, activity.user_id),
+        )
+        self._storing = recorder.storing
+        self._key = activity.channel_id, activity.conversation_id
+        self._previous = self._storing.get(self._key)
+        self._is_group = _is_group(activity)
+        self._is_capturing = not self._is_group
+        self._has_signed_in = self._has_ended = False
+        self._held: list[Message] = []
+
+    def received(self) -> None:
+        self._hear(self._activity, self._role)
+
+    def ignore(self) -> None:
+        """Capture nothing more of this turn."""
+        self._is_capturing = False
+
+    def identify(self, identity: Identity) -> None:
+        self._sidecar.identify(identity)
+        self._has_signed_in = True
+
+    def replied(self, reply: Activity) -> None:
+        self._hear(reply, "agent")
+
+    async def finish(self) -> None:
+        """Leave the rest to the background. Only an `endOfConversation`, which has no reply, waits."""
+        self.is_finished = True
+        self._previous = self._storing.get(self._key)
+        task = self._storing[self._key] = self._sidecar.conversation.in_background(self._store())
+        task.add_done_callback(self._stored)
+        if self._has_ended and self._activity.type == END:
+            await asyncio.wait([task], timeout=_WAIT_SECONDS)
+
+    async def recall(self, *, evidence: bool = False) -> Context:
+        # The turns before may be the ones that show another customer, so they are stored first.
+        if self._is_group or not await self._catch_up(_WAIT_SECONDS):
+            return Context("unidentified")
+        return await self._sidecar.recall(evidence=evidence)
+
+    async def instructions(self, child: str | None = None) -> str:
+        return self._memory.render(await self.recall(), child)
+
+    async def forget(self) -> None:
+        """Erase the customer, if the application has shown who they are. `Memory.forget` takes its word."""
+        identity = self._sidecar.conversation.identity
+        by_number = identity.channel == VOICE and identity.verified is not False
+        if identity.authenticated or (by_number and not self._memory.agent.voice_requires_authentication):
+            self.ignore()
+            await self._catch_up(None)
+            await self._sidecar.flush()
+            with contextlib.suppress(InputError):  # a withheld number, say, under which nothing is kept
+                await self._memory.forget(identity)
+
+    def _hear(self, activity: Activity, role: Role) -> None:
+        if not self._is_capturing:
+            return
+        if activity.type == MESSAGE:
+            speaker = activity.user_id if role == "customer" else None
+            self._held.append(Message(role, activity.text_without_mention, speaker=speaker))
+            self._pass_on()
+        self._has_ended |= activity.type == END
+
+    def _pass_on(self) -> bool:
+        if self._previous and not self._previous.done():
+            return False
+        for message in self._held:
+            self._sidecar.capture(message.role, message.text, speaker=message.speaker)
+        self._previous, self._held = None, []
+        return True
+
+    async def _catch_up(self, seconds: float | None) -> bool:
+        if self._previous:
+            await asyncio.wait([self._previous], timeout=seconds)
+        if not (has_caught_up := self._pass_on()):
+            log.warning("recall failed, and the turn goes on without it: the last turn is not stored yet")
+        return has_caught_up
+
+    def _stored(self, task: asyncio.Task[None]) -> None:
+        if self._storing.get(self._key) is task:
+            del self._storing[self._key]
+
+    async def _store(self) -> None:
+        await self._catch_up(None)
+        if self._is_group:
+            await self._sidecar.mark_group()
+        elif self._has_signed_in:
+            await self._sidecar.recall()  # any call tells the store who it is, and this one cannot fail
+        await (self._sidecar.end() if self._has_ended else self._sidecar.flush())
+
+
+def _is_group(activity: Activity) -> bool:
+    agent = (activity.get("recipient") or {}).get("id")
+    members = activity.get("membersAdded") or ()
+    joining = [one for one in members if one.get("id") != agent and one.get("role") not in _AGENT_ROLES]
+    kind = activity["conversation"].get("conversationType")
+    return activity.is_group or kind in ("groupChat", "channel") or len(joining) > 1

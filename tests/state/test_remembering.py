@@ -1,0 +1,209 @@
+import asyncio
+import re
+
+import pytest
+
+from regulars import AgentApplication, Identity, Memory, open_storage
+from regulars.errors import ConfigError, StorageError
+from regulars.testing import Chat
+from tests.scripted import AGENT, CHAT, PHONE, intents, say, stored
+
+STRANGER = "Greet unknown (tier unknown). Open: none"
+
+
+def build(memory, storage=None):
+    app = AgentApplication(storage or memory.storage, memory=memory)
+
+    @app.identify
+    async def identify(turn, state):
+        return Identity.chat(turn.activity.user_id, authenticated=state.user.get("signed_in", True))
+
+    @app.message("prompt", "billing")
+    async def prompt(turn, state):
+        await turn.send(await turn.instructions("billing" if turn.text == "billing" else None))
+
+    @app.message("sign in")
+    async def sign_in(turn, state):
+        turn.identify(CHAT)
+
+    @app.message("sign out")
+    async def sign_out(turn, state):
+        state.user["signed_in"] = False
+
+    @app.message("human")
+    async def human(turn, state):
+        await turn.hand_off(skill="refunds")
+
+    @app.message("forget me")
+    async def forget(turn, state):
+        state.private["asked"] = True
+        turn.forget()
+
+    @app.message("bye")
+    async def bye(turn, state):
+        await turn.send({"type": "endOfConversation"})
+
+    @app.message()
+    async def note(turn, state):
+        state.user["seen"] = True
+        await turn.send({"type": "typing", "text": "thinking"})
+        await turn.send("noted")
+
+    return app
+
+
+@pytest.fixture
+def app(memory):
+    return build(memory)
+
+
+@pytest.fixture
+def chat(app):
+    return Chat(app, user="u-42")
+
+
+def heard(extractor):
+    return [[(message.role, message.text) for message in task.messages] for task in extractor.tasks]
+
+
+async def test_a_conversation_is_captured_in_order_and_the_next_one_knows_it(any_storage, extractor):
+    async with Memory.open(AGENT, any_storage, extractor=extractor, worker=False) as memory:
+        app = build(memory)
+        first, second = Chat(app, user="u-42"), Chat(app, user="u-42")
+        await first.join()
+        for _ in range(2):
+            await first.say("name: Nadia Okafor", id="delivered twice")
+        await first.say("summary: asked about a blender")
+        await first.end()
+        await memory.drain()
+        assert heard(extractor) == [
+            [
+                ("customer", "name: Nadia Okafor"),
+                ("agent", "noted"),
+                ("customer", "summary: asked about a blender"),
+                ("agent", "noted"),
+            ]
+        ]
+        assert "Nadia Okafor" in (await second.say("prompt"))[0]
+        assert "asked about a blender" in (await second.say("billing"))[0]
+        assert await Chat(app, user="u-4").say("prompt") == [STRANGER]
+
+
+@pytest.mark.parametrize("ending", ["idle", "the agent's"])
+async def test_other_endings(chat, memory, clock, ending):
+    await chat.say("promised: refund for the blender")
+    await memory.drain()
+    assert intents(await memory.recall(CHAT)) == []
+    if ending == "idle":
+        clock.advance(minutes=31)
+    else:
+        await chat.say("bye")
+    await memory.drain()
+    assert intents(await memory.recall(CHAT)) == ["refund for the blender"]
+
+
+async def test_by_default_nobody_is_identified_and_nothing_is_left(memory, storage):
+    await say(memory, Identity.chat("u-42", authenticated=True, channel="test"), "name: Nadia Okafor")
+    app = AgentApplication(storage, memory=memory)
+
+    @app.message()
+    async def status(turn, state):
+        await turn.send((await turn.recall()).status)
+
+    chat = Chat(app, user="u-42")
+    assert await chat.say("name: Mallory") == ["unidentified"]
+    await chat.end()
+    await memory.drain()
+    assert "Mallory" not in await stored(storage)
+
+
+async def test_signing_in_makes_the_whole_conversation_theirs(app, chat, memory):
+    await Chat(app, user="u-42").say("sign out")
+    await chat.say("Tier: gold")
+    await chat.say("sign in")
+    await chat.end()
+    await memory.drain()
+    assert (await memory.recall(CHAT)).parameters == {"Tier": "gold"}
+
+
+@pytest.mark.parametrize("sign", ["second speaker", "isGroup", "conversationType", "membersAdded"])
+async def test_a_group_releases_and_remembers_nothing(app, chat, memory, sign):
+    await say(memory, CHAT, "name: Nadia Okafor")
+    fields = {}
+    if sign == "second speaker":
+        await Chat(app, user="bob").say("sign out")
+        await Chat(app, user="bob", conversation=chat.conversation).say("hello")
+    elif sign == "membersAdded":
+        await chat.send("conversationUpdate", membersAdded=[{"id": "u-42"}, {"id": "bob"}])
+    else:
+        fields["conversation"] = {"id": chat.conversation, sign: sign == "isGroup" or "groupChat"}
+    assert await chat.say("prompt", **fields) == [STRANGER]
+    await chat.say("Tier: gold", **fields)
+    await chat.end()
+    await memory.drain()
+    assert (await memory.recall(CHAT)).parameters == {}
+
+
+async def test_a_handoff_carries_the_context_and_the_person_who_takes_over_is_no_customer(chat, memory):
+    await say(memory, CHAT, "promised: refund for the blender")
+    (event,) = await chat.send("message", text="human")
+    assert (event.type, event.name, event.value["skill"]) == ("event", "handoff.initiate", "refunds")
+    assert event.value["memory"]["pastOpenIntentList"][0]["text"] == "refund for the blender"
+    assert event.value["memory"]["evidence"][0]["quote"] == "promised: refund for the blender"
+    await chat.say("closes: blender", **{"from": {"id": "desk-7", "role": "agent"}})
+    await chat.end()
+    await memory.drain()
+    assert intents(await memory.recall(CHAT)) == []
+
+
+@pytest.mark.parametrize("way", ["Memory.forget", "turn.forget", "deleteUserData"])
+async def test_forgetting_erases_memory_state_and_the_live_conversation(app, chat, memory, storage, way):
+    await say(memory, CHAT, "name: Nadia Okafor")
+    await chat.say("promised: refund for the blender")
+    if way == "Memory.forget":
+        await memory.drain()
+        await memory.forget(CHAT)
+    else:
+        await (chat.say("forget me") if way == "turn.forget" else chat.send("deleteUserData"))
+    await chat.end()
+    await memory.drain()
+    assert [key async for key in app.state.list()] == []
+    assert not re.search("Nadia|blender", await stored(storage))
+
+
+@pytest.mark.parametrize("claimed", [Identity.chat("u-42"), Identity.voice(PHONE.user, verified=False)])
+async def test_an_unproven_identity_cannot_have_memory_erased(app, chat, memory, claimed):
+    for identity in (CHAT, PHONE):
+        await say(memory, identity, "name: Nadia Okafor")
+    app.identify(lambda turn, state: claimed)
+    await chat.send("deleteUserData")
+    assert [(await memory.recall(identity)).status for identity in (CHAT, PHONE)] == ["known"] * 2
+
+
+@pytest.mark.parametrize("fault", ["down", "slow"])
+async def test_a_turn_goes_on_when_memory_fails(memory, storage, monkeypatch, caplog, fault):
+    recovered = asyncio.Event()
+
+    async def fail(*_):
+        if fault == "slow":
+            await recovered.wait()
+        raise StorageError("the store is unreachable")
+
+    await say(memory, CHAT, "name: Nadia Okafor")
+    chat = Chat(build(memory, open_storage("memory://")), user="u-42")
+    for method in ("read", "read_related", "commit"):
+        monkeypatch.setattr(storage, method, fail)
+    assert await chat.say("my words") == ["noted"]
+    assert await chat.say("prompt") == [STRANGER]
+    recovered.set()
+    assert "goes on without" in caplog.text
+    assert "my words" not in caplog.text
+
+
+async def test_memory_and_state_must_share_a_name_and_recall_needs_memory(memory, storage):
+    with pytest.raises(ConfigError, match="name"):
+        AgentApplication(storage, memory=memory, name="other")
+    app = AgentApplication(storage)
+    app.message()(lambda turn, state: turn.recall())
+    with pytest.raises(ConfigError, match="memory="):
+        await Chat(app).say("hi")
