@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from os import PathLike
 from typing import Any, Self
@@ -226,6 +226,20 @@ class Memory:
     async def counts(self, days: int = 30) -> Counter[str]:
         """How many conversations had each outcome lately and, as `/Variable`, filled each parameter."""
         return await self._core.tally.total(days)
+
+    # For a program whose worker is in another process
+
+    def on_work(self, notify: Callable[[], None]) -> None:
+        """Call `notify` when there is something to extract, so that it can have that process `wake`."""
+        self._core.worker.wake_another = notify
+
+    def wake(self) -> None:
+        """Look at the queue now, and not at the next poll."""
+        self._core.worker.wake()
+
+    async def save_counts(self) -> None:
+        """Share this process's counts, which without a worker happens only on closing."""
+        await self._core.tally.save()
 
     def _subject(self, identity: Identity) -> Who:
         return self._core.identifier.subject(identity)

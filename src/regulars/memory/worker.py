@@ -30,6 +30,7 @@ _LOOK_AHEAD = 256
 class Worker:
     def __init__(self, space: Space, tally: Tally, extractor: Extractor | None) -> None:
         self.listeners: list[Callable[[Result], None]] = []
+        self.wake_another: Callable[[], None] = lambda: None
         self._space = space
         self._tally = tally
         self._extractor = extractor
@@ -55,6 +56,7 @@ class Worker:
 
     def wake(self) -> None:
         self._woken.set()
+        self.wake_another()
 
     def warm(self) -> None:
         """Load the model while a conversation goes on, so that it is ready when that ends."""
