@@ -1,9 +1,10 @@
 """The multilingual encoder that every part of the local extractor reads through."""
 
 import os
+import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Self
+from weakref import WeakValueDictionary
 
 import ctranslate2
 import numpy as np
@@ -19,6 +20,9 @@ Floats = NDArray[np.float32]
 _START, _END, _UNKNOWN = 0, 2, 3
 _WINDOW = 126  # The model was trained on 128 tokens, those two included.
 _BATCH_TOKENS = 768
+
+_loaded: WeakValueDictionary[Path, "Encoder"] = WeakValueDictionary()  # Agents share one copy of a model.
+_loading = threading.Lock()
 
 
 class Encoded(Struct, frozen=True, eq=False):
@@ -48,9 +52,12 @@ class Encoder:
             ) from error
 
     @classmethod
-    def load(cls, model_dir: str | None = None) -> Self:
+    def load(cls, model_dir: str | None = None) -> "Encoder":
         """From `model_dir` or REGULARS_MODEL_DIR, or else from the cache, which one download fills."""
-        return cls(converted_model(model_dir))
+        folder = converted_model(model_dir)
+        with _loading:
+            encoder = _loaded[folder] = _loaded.get(folder) or cls(folder)
+        return encoder
 
     def encode(self, texts: Sequence[str]) -> list[Encoded]:
         """Encode each distinct text once. A long one is read in windows, and none of it is dropped."""
