@@ -1,6 +1,7 @@
 """The real Agents SDK, over HTTP on loopback."""
 
 import asyncio
+import os
 import subprocess
 import sys
 from datetime import UTC, datetime
@@ -19,6 +20,7 @@ from microsoft_agents.hosting.core.state.agent_state import CachedAgentState
 from examples.microsoft_host import new_adapter, new_agent, serve
 from regulars import AgentApplication, Identity
 from regulars.errors import StorageError
+from regulars.extraction.local.model_files import cache_folder
 from regulars.integrations.microsoft import APOLOGY, MemoryMiddleware, SdkAgent, SdkStorage, StateMiddleware
 from regulars.state import StateStore
 from tests.scripted import CHAT, say
@@ -221,6 +223,12 @@ async def test_no_exception_text_reaches_the_customer_or_the_log(hosted, caplog)
     assert "4111" not in caplog.text
 
 
+async def test_our_application_refuses_to_wait_for_the_middlewares_leases(hosted, storage, caplog):
+    async with serve(new_adapter().use(StateMiddleware(SdkStorage(storage, "shop"))), hosted) as channel:
+        assert await channel.say("hi") == [APOLOGY]
+    assert "remove StateMiddleware" in caplog.text
+
+
 async def test_the_sdks_authentication_still_guards_the_endpoint(hosted):
     async with serve(new_adapter(), hosted, sdk.AgentAuthConfiguration(client_id="agent")) as channel:
         assert (await channel.post(text="hi")).status == 401
@@ -238,6 +246,8 @@ def test_the_storage_example_counts_to_fifty():
 
 @pytest.mark.parametrize("name", ["middleware", "hosted"])
 def test_the_memory_examples_recognise_the_customer(name):
+    if not ((cache_folder() / "encoder").is_dir() or os.environ.get("REGULARS_MODEL_DIR")):
+        pytest.skip("the local model is not here yet; `regulars demo` fetches it")
     first, second = run_example(name).split("Customer: Is there any news?")
     assert "Name: unknown" in first
     assert 'Name: "Nadia Okafor"' in second

@@ -218,6 +218,8 @@ class SdkAgent:
             await context.send_activity(SdkActivity.model_validate(reply.to_dict()))
 
         try:
+            if (held := _held.get()) and held.is_open:
+                raise ConfigError("a Regulars application takes its own leases: remove StateMiddleware")
             await self.app.process(_activity_of(context), send=send, temp={"context": context})
         except Exception as error:
             await _apologise(context, error)
