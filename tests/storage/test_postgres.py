@@ -4,7 +4,7 @@ import traceback
 
 import pytest
 
-from regulars.errors import ConfigError, StorageError
+from regulars.errors import ConfigError, ConflictError, StorageError
 from regulars.storage import ABSENT, Put, open_storage
 from tests import servers
 from tests.backends import started
@@ -34,12 +34,15 @@ def own_server():
 async def test_it_recovers_from_a_crash_and_a_restart(own_server):
     async with open_storage(own_server.new_url()) as storage:
         await asyncio.gather(*(storage.commit([Put(f"k{n}", b"1")]) for n in range(5)))
+        lost = await storage.acquire(["k0"], 60)
         own_server.stop(crash=True)
         with pytest.raises(StorageError, match="PostgreSQL database is unreachable"):
             await storage.get("k0")
         own_server.start()
         assert len(await storage.read([f"k{n}" for n in range(5)])) == 5
         lease = await storage.acquire(["k0"], 60)
+        with pytest.raises(ConflictError):
+            await storage.release(lost, [Put("k0", b"stale")])
         await asyncio.to_thread(own_server.restart)
         await storage.release(lease, [Put("k0", b"2")])
 
@@ -83,21 +86,13 @@ async def test_a_read_only_server_is_named_and_still_reads(postgres_url, storage
         assert (await replica.get("k")).body == b"1"
 
 
-async def test_documents_are_committed_durably_and_leases_are_not(postgres_url, other):
-    await other.execute("""
-        CREATE TABLE noted (name text, setting text, position serial);
-        CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS
-        $$ BEGIN INSERT INTO noted VALUES (tg_op, current_setting('synchronous_commit')); RETURN NULL; END $$;
-        CREATE CONSTRAINT TRIGGER note AFTER INSERT OR UPDATE OR DELETE ON regulars_leases
-        INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION note();
-    """)
+async def test_commits_are_durable_whatever_the_server_prefers(postgres_url, other):
+    await other.execute(
+        "ALTER TABLE regulars_documents ADD setting text DEFAULT current_setting('synchronous_commit')"
+    )
     async with open_storage(f"{postgres_url}&synchronous_commit=off") as storage:
-        for changes in ([], [Put("k", b"1")]):
-            lease = await storage.acquire(["k"], 60)
-            await storage.renew(lease, 60)
-            await storage.release(lease, changes)
-    settings = [row[0] for row in await other.fetch("SELECT setting FROM noted ORDER BY position")]
-    assert settings == ["off"] * 5 + ["on"]
+        await storage.commit([Put("k", b"1")])
+    assert await other.fetchval("SELECT setting FROM regulars_documents") == "on"
 
 
 async def test_a_newer_format_is_refused(postgres_url, other):

@@ -44,7 +44,8 @@ EXCEPTION WHEN feature_not_supported THEN
     NULL;  -- a server built without lz4 keeps its slower default
 END $$;
 
-CREATE TABLE regulars_leases (
+-- Unlogged, so a lease waits for no disk. A crash empties it, which fences out every holder.
+CREATE UNLOGGED TABLE regulars_leases (
     key text COLLATE "C" PRIMARY KEY,
     token text NOT NULL,
     until timestamptz NOT NULL
@@ -62,7 +63,6 @@ BEGIN
     END IF;
     INSERT INTO regulars_leases AS lease
     SELECT unnest(keys), holder, now() + make_interval(secs => seconds)
-    WHERE set_config('synchronous_commit', 'off', true) IS NOT NULL
     ON CONFLICT (key) DO UPDATE SET token = excluded.token, until = excluded.until WHERE lease.until <= now();
     GET DIAGNOSTICS taken = ROW_COUNT;
     IF taken < cardinality(keys) THEN
@@ -180,11 +180,10 @@ WITH renewed AS (
     WHERE key = ANY ($1::text[]) AND token = $2
     RETURNING 1
 )
-SELECT count(*), set_config('synchronous_commit', 'off', true) FROM renewed;
+SELECT count(*) FROM renewed;
 
 -- name: free
-WITH freed AS (DELETE FROM regulars_leases WHERE key = ANY ($1::text[]) AND token = $2)
-SELECT set_config('synchronous_commit', 'off', true);
+DELETE FROM regulars_leases WHERE key = ANY ($1::text[]) AND token = $2;
 
 -- name: release
 -- Null if the lease was replaced, and otherwise whether the changes were applied.
