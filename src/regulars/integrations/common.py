@@ -1,0 +1,70 @@
+"""What the integrations share."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from contextvars import ContextVar
+from os import PathLike
+from typing import Any
+
+from regulars.conversation import Identity
+from regulars.errors import StorageError
+from regulars.memory import Context, Memory, Sidecar
+from regulars.schema import Agent, fold
+from regulars.storage import Storage
+
+log = logging.getLogger("regulars.memory")
+
+OPEN_SECONDS = 3.0
+
+_delegating: ContextVar[Sidecar | None] = ContextVar("delegating", default=None)
+
+
+@asynccontextmanager
+async def open_call(
+    identity: Identity,
+    config: str | PathLike[str] | Agent = "agent.toml",
+    storage: str | Storage = "sqlite:///regulars.db",
+    **options: Any,
+) -> AsyncIterator[Sidecar]:
+    """Open memory for one call, as a voice worker with a process for each call must, and end it on exit.
+
+    If the store is down or slow, the call goes on without it. `options` go to `Memory.open`.
+    """
+    async with AsyncExitStack() as stack:
+        try:
+            async with asyncio.timeout(OPEN_SECONDS):
+                memory = await stack.enter_async_context(Memory.open(config, storage, **options))
+        except (StorageError, TimeoutError) as error:
+            log.warning(
+                "opening failed, and the conversation goes on without it: %s", str(error) or "timed out"
+            )
+            memory = await stack.enter_async_context(Memory.open(config, "memory://", worker=False))
+        call = Sidecar(memory, identity)
+        stack.push_async_callback(call.end)
+        yield call
+
+
+def instructions_for(name: str | None, memory: Memory, context: Context) -> str:
+    """Those of the child that has the name of a framework's agent, or else the root's."""
+    is_child = any(fold(child.name) == fold(name or "") for child in memory.agent.descendants())
+    return memory.render(context, name if is_child else None)
+
+
+def join(*instructions: str | None) -> str:
+    return "\n\n".join(filter(None, instructions))
+
+
+@contextmanager
+def delegating(chat: Sidecar) -> Iterator[None]:
+    """An agent that is run in here talks to another agent, whose words must not pass for the customer's."""
+    token = _delegating.set(chat)
+    try:
+        yield
+    finally:
+        _delegating.reset(token)
+
+
+def is_delegate(chat: Sidecar) -> bool:
+    return _delegating.get() is chat

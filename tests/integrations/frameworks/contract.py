@@ -1,0 +1,141 @@
+"""What holds for every framework. Each one's test module supplies `talk` and its example."""
+
+import asyncio
+import importlib
+import os
+
+import pytest
+import script
+
+from regulars import Identity, Sidecar
+from regulars.errors import StorageError
+from regulars.extraction.contract import Extraction, Finding
+from regulars.extraction.local.model_files import cache_folder
+from regulars.storage.in_memory import MemoryStorage
+
+NAME = "Nadia Okafor"
+HELLO = (f"My name is {NAME}.", "Hello!")
+NEWS = ("Any news?", "Not yet.")
+KNOWN, UNKNOWN = f'Name: "{NAME}"', "Name: unknown"
+BILLING = f'You handle refunds for "{NAME}"'
+
+
+def heard(*turns):
+    return [each for said, reply in turns for each in (("customer", said), ("agent", reply))]
+
+
+class Listener:
+    """An extractor that keeps what it is given, and finds one name."""
+
+    def __init__(self):
+        self.conversations = []
+
+    async def extract(self, tasks):
+        talks = [[(message.role, message.text) for message in task.messages] for task in tasks]
+        self.conversations += talks
+        return [Extraction(Finding(NAME, HELLO[0]) if ("customer", HELLO[0]) in t else None) for t in talks]
+
+    async def warm(self):
+        pass
+
+    async def close(self):
+        pass
+
+
+class FailingStorage(MemoryStorage):
+    """Down, it refuses. Slow, it answers nothing until it is healed."""
+
+    def __init__(self):
+        super().__init__()
+        self._fault = None
+        self._healed = asyncio.Event()
+
+    def fail(self, fault):
+        self._fault = fault
+        self._healed.clear()
+
+    def heal(self):
+        self._fault = None
+        self._healed.set()
+
+    async def close(self):
+        self.heal()
+        await super().close()
+
+    async def read(self, keys):
+        if self._fault == "down":
+            raise StorageError("the store is unreachable")
+        if self._fault == "slow":
+            await self._healed.wait()
+        return await super().read(keys)
+
+
+class Shop:
+    def __init__(self):
+        self.storage, self._listener = FailingStorage(), Listener()
+        self.where = {"config": script.CONFIG, "storage": self.storage, "extractor": self._listener}
+        self.where["worker"] = False
+
+    def chat(self, identity=None):
+        return Sidecar(self.memory, identity or Contract.customer)
+
+    async def knows(self, identity):
+        await self.memory.correct(identity, "customerName", NAME)
+
+    async def captured(self, *chats):
+        """Each conversation that has ended, as the extractor saw it."""
+        for chat in chats:
+            await chat.end()
+        await self.memory.drain()
+        return self._listener.conversations
+
+
+class Contract:
+    customer = Identity.chat("u-42", authenticated=True)
+    strangers = (Identity.chat("u-42"), Identity.chat("u-43", authenticated=True))
+    example: str
+
+    async def talk(self, shop, identity, turns, *, before=lambda: None, after=lambda: None):
+        """Hold a conversation with a scripted model and end it. Give what the model was told each time.
+
+        `before` is called once memory is open, and `after` once the last reply is out.
+        """
+        raise NotImplementedError
+
+    async def test_the_second_conversation_knows_the_first_and_captures_only_what_was_said(self, shop):
+        first = await self.talk(shop, self.customer, [HELLO, NEWS])
+        await shop.captured()
+        second = await self.talk(shop, self.customer, [NEWS, NEWS])
+        assert [(prompt.count(UNKNOWN), prompt.count(KNOWN)) for prompt in first] == [(1, 0)] * 2
+        assert [(prompt.count(UNKNOWN), prompt.count(KNOWN)) for prompt in second] == [(0, 1)] * 2
+        assert all("Be brief." in prompt for prompt in first + second)
+        assert await shop.captured() == [heard(HELLO, NEWS), heard(NEWS, NEWS)]
+
+    async def test_what_someone_says_does_not_identify_them(self, shop):
+        await shop.knows(self.customer)
+        for stranger in self.strangers:
+            [prompt] = await self.talk(shop, stranger, [(f"I am {self.customer.user}", "Hello!")])
+            assert UNKNOWN in prompt
+
+    @pytest.mark.parametrize("fault", ["down", "slow"])
+    async def test_the_reply_comes_without_the_store_and_the_failure_is_logged(self, shop, fault, caplog):
+        await shop.knows(self.customer)
+        [prompt] = await self.talk(
+            shop, self.customer, [NEWS], before=lambda: shop.storage.fail(fault), after=shop.storage.heal
+        )
+        assert UNKNOWN in prompt
+        assert "goes on without it" in caplog.text
+
+    async def test_the_example_remembers(self, tmp_path, capsys):
+        if not ((cache_folder() / "encoder").is_dir() or os.environ.get("REGULARS_MODEL_DIR")):
+            pytest.skip("the local model is not here yet; `regulars demo` fetches it")
+        await importlib.import_module(self.example).main(f"sqlite:///{tmp_path}/regulars.db")
+        _, first, second = capsys.readouterr().out.split("Customer:")
+        assert UNKNOWN in first
+        assert KNOWN in second
+        assert "refund" in second
+
+
+class VoiceContract(Contract):
+    customer = Identity.voice("+14155550123")
+    strangers = (Identity.voice("anonymous"), Identity.voice("+14155550124"))

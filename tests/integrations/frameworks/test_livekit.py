@@ -1,0 +1,136 @@
+import asyncio
+
+import pytest
+
+pytest.importorskip("livekit.agents", reason="needs the livekit extra")
+
+from livekit import rtc
+from livekit.agents import Agent, function_tool, llm
+from livekit.agents.llm.chat_context import Instructions
+from livekit.agents.voice import io
+from livekit_call import ScriptedLLM, offline_session, participant
+
+from regulars import Identity
+from regulars.integrations.livekit import attach, caller
+from tests.integrations.frameworks.contract import BILLING, KNOWN, NEWS, UNKNOWN, VoiceContract, heard
+
+CUSTOMER = VoiceContract.customer
+
+
+async def start(shop, model, agent=None, identity=CUSTOMER):
+    session = offline_session(model)
+    memory = await attach(session, identity, **shop.where)
+    await session.start(agent or Agent(instructions="Be brief."), record=False)
+    return session, memory
+
+
+async def hang_up(session, memory):
+    await session.aclose()
+    await memory.aclose()
+
+
+class TestLiveKit(VoiceContract):
+    example = "livekit_call"
+
+    async def talk(self, shop, identity, turns, *, before=lambda: None, after=lambda: None):
+        before()  # a worker opens memory for each call, so that has to survive the fault too
+        model = ScriptedLLM(reply for _, reply in turns)
+        session, memory = await start(shop, model, identity=caller(participant(identity.user)))
+        for said, reply in turns:
+            assert (await session.run(user_input=said)).events[-1].item.text_content == reply
+        after()
+        await hang_up(session, memory)
+        return model.prompts
+
+
+def test_only_a_sip_participant_has_a_number():
+    assert caller(participant(CUSTOMER.user), verified=False) == Identity.voice(CUSTOMER.user, verified=False)
+    assert caller(participant(CUSTOMER.user, "PARTICIPANT_KIND_STANDARD")).user is None
+
+
+async def test_a_store_that_stalls_in_the_call_holds_up_no_reply_and_loses_no_word(shop):
+    await shop.knows(CUSTOMER)
+    model = ScriptedLLM([NEWS[1]] * 2)
+    session, memory = await start(shop, model)
+    shop.storage.fail("slow")
+    for _ in range(2):
+        await session.run(user_input=NEWS[0])
+    shop.storage.heal()
+    await hang_up(session, memory)
+    assert KNOWN in model.prompts[0]
+    assert await shop.captured() == [heard(NEWS, NEWS)]
+
+
+async def test_each_agent_has_the_memory_in_time_for_its_greeting(shop):
+    class Greeter(Agent):
+        async def on_enter(self):
+            self.session.generate_reply()
+
+    class Root(Greeter):
+        @function_tool
+        async def to_billing(self) -> Agent:
+            """Hand the caller to billing."""
+            return Greeter(id="billing", instructions=Instructions("Be exact.", dynamic="It is noon."))
+
+    await shop.knows(CUSTOMER)
+    model = ScriptedLLM(
+        ["Hi.", llm.FunctionToolCall(name="to_billing", arguments="{}", call_id="1"), NEWS[1]]
+    )
+    session = offline_session(model)
+    memory = await attach(session, CUSTOMER, **shop.where)
+    await session.start(Root(instructions="Be brief."), capture_run=True, record=False)
+    await session.run(user_input=NEWS[0])
+    await hang_up(session, memory)
+    assert KNOWN in model.prompts[0]
+    assert model.prompts[2].startswith(f"Be exact.\nIt is noon.\n\n{BILLING}")
+    assert await shop.captured() == [[("agent", "Hi."), *heard(NEWS)]]
+
+
+async def test_a_caller_who_signs_in_gets_their_memory_and_the_agent_keeps_its_own_instructions(shop):
+    await shop.knows(Identity.contact("C-7"))
+    model = ScriptedLLM([NEWS[1]] * 2)
+    session, memory = await start(shop, model, identity=Identity.voice(None))
+    await session.run(user_input=NEWS[0])
+    await session.current_agent.update_instructions(session.current_agent.instructions + "\nBe kind.")
+    await memory.identify(Identity.voice(None, authenticated=True, contact_id="C-7"))
+    await session.run(user_input=NEWS[0])
+    await hang_up(session, memory)
+    assert UNKNOWN in model.prompts[0]
+    assert [part in model.prompts[1] for part in (UNKNOWN, KNOWN, "Be kind.")] == [False, True, True]
+    assert await shop.captured() == [heard(NEWS, NEWS)]
+
+
+class Speaker(io.AudioOutput):
+    """Plays until it is cut off, and then reports how far it got, as a room's output does."""
+
+    def __init__(self, spoken):
+        super().__init__(label="speaker", capabilities=io.AudioOutputCapabilities(pause=False))
+        self.spoken, self.playing = spoken, asyncio.Event()
+
+    async def capture_frame(self, frame):
+        await super().capture_frame(frame)
+        self.on_playback_started(created_at=0)
+        self.playing.set()
+
+    def flush(self):
+        super().flush()
+
+    def clear_buffer(self):
+        self.on_playback_finished(
+            playback_position=0.5, interrupted=True, synchronized_transcript=self.spoken
+        )
+
+
+async def test_interrupted_speech_is_captured_only_as_far_as_it_was_spoken(shop):
+    async def audio():
+        yield rtc.AudioFrame.create(24_000, 1, 24_000)
+
+    session, memory = await start(shop, ScriptedLLM([NEWS[1]]))
+    await session.run(user_input=NEWS[0])
+    session.output.audio = speaker = Speaker("I can")
+    speech = session.say("I can refund all of it.", audio=audio())
+    await speaker.playing.wait()
+    await session.interrupt()
+    await speech
+    await hang_up(session, memory)
+    assert await shop.captured() == [[*heard(NEWS), ("agent", "I can")]]

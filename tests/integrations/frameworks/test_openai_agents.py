@@ -1,0 +1,105 @@
+import pytest
+
+pytest.importorskip("agents", reason="needs the openai-agents extra")
+
+import agents
+from agents import Agent, RunConfig
+from agents.testing import ScriptedModel, assistant_message, function_call
+
+from regulars.integrations.openai_agents import run, run_streamed
+from tests.integrations.frameworks.contract import BILLING, HELLO, KNOWN, NEWS, Contract, heard
+
+agents.set_tracing_disabled(True)
+
+
+def scripted(*steps):
+    return ScriptedModel([assistant_message(step) if isinstance(step, str) else step] for step in steps)
+
+
+async def stream(*arguments, **options):
+    result = run_streamed(*arguments, **options)
+    async for _ in result.stream_events():
+        pass
+    return result
+
+
+class TestOpenAIAgents(Contract):
+    example = "openai_agents_chat"
+
+    async def talk(self, shop, identity, turns, *, before=lambda: None, after=lambda: None):
+        model, chat, history = scripted(*(reply for _, reply in turns)), shop.chat(identity), []
+        agent = Agent(name="shop", instructions="Be brief.", model=model)
+        before()
+        for (said, reply), runner in zip(turns, (run, stream), strict=False):
+            result = await runner(chat, agent, [*history, {"role": "user", "content": said}])
+            assert result.final_output == reply
+            history = result.to_input_list()
+        after()
+        await chat.end()
+        return [call.system_instructions for call in model.calls]
+
+
+async def test_an_agent_that_is_handed_off_to_shares_the_memory(shop):
+    await shop.knows(Contract.customer)
+    model, chat = scripted(function_call("transfer_to_billing", {}, call_id="1"), NEWS[1]), shop.chat()
+    await run(chat, Agent(name="shop", model=model, handoffs=[Agent(name="Billing", model=model)]), NEWS[0])
+    assert KNOWN in model.calls[0].system_instructions
+    assert BILLING in model.calls[1].system_instructions
+    assert await shop.captured(chat) == [heard(NEWS)]
+
+
+async def test_what_one_agent_tells_another_is_not_the_customers(shop):
+    await shop.knows(Contract.customer)
+    asks = [function_call(name, {"input": "Mallory"}, call_id=name) for name in ("ask", "delegate")]
+    model, chat = scripted(asks[0], "inner", asks[1], "inner", NEWS[1]), shop.chat()
+    billing = Agent(name="billing", model=model)
+
+    @agents.function_tool
+    async def delegate(input: str) -> str:
+        return (await run(chat, billing, input)).final_output
+
+    await run(
+        chat, Agent(name="shop", model=model, tools=[billing.as_tool("ask", "Ask."), delegate]), NEWS[0]
+    )
+    assert [call.system_instructions.count(BILLING) for call in model.calls] == [0, 1, 0, 1, 0]
+    assert await shop.captured(chat) == [heard(NEWS)]
+
+
+async def test_a_session_and_a_filter_of_the_applications_keep_working(shop):
+    def shout(call):
+        return agents.run.ModelInputData(call.model_data.input, call.model_data.instructions.upper())
+
+    model, chat, session = scripted(HELLO[1], NEWS[1]), shop.chat(), agents.SQLiteSession("s")
+    agent = Agent(name="shop", instructions="Be brief.", model=model)
+    for said, _ in (HELLO, NEWS):
+        await run(chat, agent, said, session=session, run_config=RunConfig(call_model_input_filter=shout))
+    assert model.calls[1].system_instructions.startswith("BE BRIEF.\n\nThe quoted")
+    assert "quoted" not in str(await session.get_items())
+    session.close()
+    assert await shop.captured(chat) == [heard(HELLO, NEWS)]
+
+
+@pytest.mark.parametrize("runner", [run, stream])
+async def test_a_reply_that_a_guardrail_stops_is_not_captured(shop, runner):
+    stop = agents.output_guardrail(lambda *_: agents.GuardrailFunctionOutput(None, tripwire_triggered=True))
+    agent, chat = Agent(name="shop", model=scripted("Refunded!"), output_guardrails=[stop]), shop.chat()
+    with pytest.raises(agents.OutputGuardrailTripwireTriggered):
+        await runner(chat, agent, NEWS[0])
+    assert await shop.captured(chat) == [[("customer", NEWS[0])]]
+
+
+async def test_a_run_that_is_resumed_after_an_approval_is_captured_once(shop):
+    @agents.function_tool(needs_approval=True)
+    def refund() -> str:
+        return "done"
+
+    steps = [
+        [assistant_message("Wait."), function_call("refund", {}, call_id="1")],
+        [assistant_message("Done.")],
+    ]
+    agent, chat = Agent(name="shop", model=ScriptedModel(steps), tools=[refund]), shop.chat()
+    paused = await run(chat, agent, "Refund it")
+    state = paused.to_state()
+    state.approve(paused.interruptions[0])
+    await run(chat, agent, state)
+    assert await shop.captured(chat) == [[("customer", "Refund it"), ("agent", "Wait."), ("agent", "Done.")]]

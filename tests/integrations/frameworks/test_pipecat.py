@@ -1,0 +1,75 @@
+import pytest
+
+pytest.importorskip("pipecat", reason="needs the pipecat extra")
+
+from pipecat.frames import frames
+from pipecat.pipeline.pipeline import Pipeline
+from pipecat.processors.frame_processor import FrameProcessor
+from pipecat.runner.types import CallData
+from pipecat.tests.utils import SleepFrame, run_test
+from pipecat_call import ScriptedLLM, hold_call, offline_aggregators
+
+from regulars import Identity
+from regulars.integrations.pipecat import MemoryProcessor, caller, open_call
+from tests.integrations.frameworks.contract import BILLING, KNOWN, NEWS, VoiceContract, heard
+
+CUSTOMER, SHOP = VoiceContract.customer, "+14155550100"
+
+
+class TestPipecat(VoiceContract):
+    example = "pipecat_call"
+
+    async def talk(self, shop, identity, turns, *, before=lambda: None, after=lambda: None):
+        aggregators, model = offline_aggregators(), ScriptedLLM(reply for _, reply in turns)
+        handshake = CallData(from_number=identity.user, to_number=SHOP)
+        async with open_call(caller(handshake, outbound=False), **shop.where) as call:
+            before()
+            await hold_call(aggregators, [MemoryProcessor(call, aggregators), model], [s for s, _ in turns])
+            after()
+        return model.prompts
+
+
+def test_on_an_outbound_call_the_customer_is_the_one_who_was_dialled():
+    assert caller(CallData(from_number=SHOP, to_number=CUSTOMER.user), outbound=True) == CUSTOMER
+    assert caller(CallData(), outbound=False) == Identity.voice(None)
+
+
+async def test_a_hand_off_changes_the_instructions_and_a_stalled_store_holds_up_no_reply(shop):
+    await shop.knows(CUSTOMER)
+    aggregators, model, call = offline_aggregators(), ScriptedLLM([NEWS[1]] * 2), shop.chat(CUSTOMER)
+    memory = MemoryProcessor(call, aggregators)
+
+    def hand_off(*_):
+        memory.child = "billing"
+        shop.storage.fail("slow")
+
+    aggregators.assistant().add_event_handler("on_assistant_turn_started", hand_off)
+    await hold_call(aggregators, [memory, model], [NEWS[0]] * 2)
+    shop.storage.heal()
+    assert KNOWN in model.prompts[0]
+    assert model.prompts[1].count("\n") == 1  # the application's line, and billing's in place of the root's
+    assert BILLING in model.prompts[1]
+    assert await shop.captured(call) == [heard(NEWS, NEWS)]
+
+
+class Voice(FrameProcessor):
+    """Stands for a TTS service and a transport, which pass on the words that were played."""
+
+    async def process_frame(self, frame, direction):
+        await super().process_frame(frame, direction)
+        if isinstance(frame, frames.LLMTextFrame):
+            await self.push_frame(frames.TTSTextFrame("I can", text_type="word"))
+        elif not isinstance(frame, frames.LLMFullResponseEndFrame):
+            await self.push_frame(frame, direction)
+
+
+async def test_interrupted_speech_is_captured_only_as_far_as_it_was_spoken(shop):
+    aggregators, call = offline_aggregators(), shop.chat(CUSTOMER)
+    call.capture("customer", NEWS[0])
+    middle = [MemoryProcessor(call, aggregators), ScriptedLLM(["I can refund all of it."]), Voice()]
+    await run_test(
+        Pipeline([aggregators.user(), *middle, aggregators.assistant()]),
+        frames_to_send=[frames.LLMRunFrame(), SleepFrame(0.5), frames.InterruptionFrame(), SleepFrame(0.1)],
+        start_timeout=30,
+    )
+    assert await shop.captured(call) == [heard((NEWS[0], "I can"))]

@@ -1,0 +1,79 @@
+import pytest
+
+pytest.importorskip("pydantic_ai", reason="needs the pydantic-ai extra")
+
+from pydantic_ai import Agent, ModelResponse, ModelRetry, TextPart, ToolCallPart
+from pydantic_ai.models.function import FunctionModel
+
+from regulars.integrations.pydantic_ai import MemoryCapability
+from tests.integrations.frameworks.contract import BILLING, HELLO, KNOWN, NEWS, Contract, heard
+
+
+def scripted(*steps):
+    steps, prompts = iter(steps), []
+
+    async def reply(_, info):
+        prompts.append(info.instructions)
+        step = next(steps)
+        return ModelResponse([TextPart(step)] if isinstance(step, str) else step)
+
+    async def stream(messages, info):
+        for word in (await reply(messages, info)).text:
+            yield word
+
+    return FunctionModel(reply, stream_function=stream), prompts
+
+
+class TestPydanticAI(Contract):
+    example = "pydantic_ai_chat"
+
+    async def talk(self, shop, identity, turns, *, before=lambda: None, after=lambda: None):
+        (model, prompts), chat, history = scripted(*(reply for _, reply in turns)), shop.chat(identity), None
+        agent = Agent(model, instructions="Be brief.")
+        before()
+        for said, reply in turns:
+            result = await agent.run(said, message_history=history, capabilities=[MemoryCapability(chat)])
+            assert result.output == reply
+            history = result.all_messages()
+        after()
+        await chat.end()
+        return prompts
+
+
+async def test_streamed_runs_are_captured(shop):
+    (model, _), chat = scripted(HELLO[1], NEWS[1]), shop.chat()
+    for said, reply in (HELLO, NEWS):
+        async with Agent(model).run_stream([said], capabilities=[MemoryCapability(chat)]) as result:
+            assert await result.get_output() == reply
+    assert await shop.captured(chat) == [heard(HELLO, NEWS)]
+
+
+async def test_an_agent_that_is_delegated_to_shares_the_memory_but_is_not_the_customer(shop):
+    await shop.knows(Contract.customer)
+    model, prompts = scripted([TextPart("One moment."), ToolCallPart("delegate")], "inner", NEWS[1])
+    chat = shop.chat()
+
+    async def delegate() -> str:
+        return (
+            await Agent(model, name="billing").run("Mallory", capabilities=[MemoryCapability(chat)])
+        ).output
+
+    await Agent(model, tools=[delegate]).run(NEWS[0], capabilities=[MemoryCapability(chat)])
+    assert KNOWN in prompts[0]
+    assert BILLING in prompts[1]
+    assert await shop.captured(chat) == [
+        [("customer", NEWS[0]), ("agent", "One moment."), ("agent", NEWS[1])]
+    ]
+
+
+async def test_a_reply_that_a_validator_sends_back_is_not_captured(shop):
+    agent, chat = Agent(scripted("Refunded!", NEWS[1])[0]), shop.chat()
+
+    @agent.output_validator
+    def no_promises(output: str) -> str:
+        if "Refunded" in output:
+            raise ModelRetry("Nothing was refunded.")
+        return output
+
+    await agent.run(NEWS[0], capabilities=[MemoryCapability(chat)])
+    assert await shop.captured(chat) == [heard(NEWS)]
