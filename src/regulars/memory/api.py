@@ -76,6 +76,10 @@ class Memory:
             context = await self._core.recall(identity, evidence=evidence)
         return context
 
+    def identifies(self, identity: Identity) -> bool:
+        """Whether the application has shown enough about a speaker for memory to be released to them."""
+        return self._core.identifier.customer(identity) is not None
+
     async def instructions(self, identity: Identity, child: str | None = None) -> str:
         """The root's instructions, or a child's, with the customer's memory filled in."""
         return self.render(await self.recall(identity), child)
