@@ -91,9 +91,8 @@ async def list_keys(
             if json:
                 print_json(key)
             else:
-                print(
-                    f"{key.id}  {key.role:7}  {key.created_at:%Y-%m-%d}  {key.agent or '*'}  {key.name}".strip()
-                )
+                columns = (key.id, f"{key.role:7}", f"{key.created_at:%Y-%m-%d}", key.agent or "*", key.name)
+                print("  ".join(columns).strip())
 
 
 @keys.command("revoke")

@@ -2,16 +2,16 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 import msgspec
 from msgspec import Struct
 
 from regulars.clock import DAY, YEAR
-from regulars.errors import ConfigError, ConflictError, NotFoundError
+from regulars.errors import ConfigError, ConflictError, NotFoundError, RegularsError
 from regulars.extraction.contract import Extractor
 from regulars.memory import Memory
 from regulars.schema import Agent
@@ -53,23 +53,38 @@ class Hosted:
 
 
 class Agents:
-    def __init__(self, storage: Storage, *, extracts: bool, extractor: Extractor | None = None) -> None:
+    """With `delegate`, another process extracts, and is told the name of an agent that has work."""
+
+    def __init__(
+        self,
+        storage: Storage,
+        given: Sequence[Definition],
+        *,
+        extractor: Extractor | None = None,
+        delegate: Callable[[str], None] | None = None,
+    ) -> None:
         self._storage = storage
-        self._extracts = extracts
+        self._given = given
         self._extractor = extractor
+        self._delegate = delegate
         self._hosted: dict[str, Hosted] = {}
         self._refused: set[str] = set()
         self._closing: set[asyncio.Task[None]] = set()
         self._changing = asyncio.Lock()
 
-    async def open(self, definitions: Sequence[Definition]) -> None:
-        for definition in definitions:
-            if (name := definition.agent.name) in self._hosted:
-                raise ConfigError(f"name: two agents are named {name!r}, and so would share one memory")
-            self._hosted[name] = await self._open(definition, None)
-        await self.refresh()
+    async def __aenter__(self) -> Self:
+        try:
+            for definition in self._given:
+                if (name := definition.agent.name) in self._hosted:
+                    raise ConfigError(f"name: two agents are named {name!r}, and so would share one memory")
+                self._hosted[name] = await self._open(definition, None)
+            await self.refresh()
+        except BaseException:
+            await self.__aexit__()
+            raise
+        return self
 
-    async def close(self) -> None:
+    async def __aexit__(self, *_: object) -> None:
         for hosted in self._hosted.values():
             self._retire(hosted)
         self._hosted = {}
@@ -119,6 +134,10 @@ class Agents:
                 if self._hosted[name].version == version:
                     self._retire(self._hosted.pop(name))
 
+    async def save_counts(self) -> None:
+        for hosted in self.all():
+            await hosted.memory.save_counts()
+
     async def _adopt(self, document: Document) -> None:
         definition = _decode(document)
         if not self.is_read_only(name := definition.agent.name):
@@ -128,15 +147,13 @@ class Agents:
                 self._retire(earlier)
 
     async def _open(self, definition: Definition, version: str | None) -> Hosted:
-        agent, extractor = definition.agent, self._extractor
+        agent, delegate = definition.agent, self._delegate
         async with AsyncExitStack() as resources:
-            if self._extracts and extractor is None:
-                from regulars.extraction.pipeline import open_extractor
-
-                extractor = open_extractor(agent)
-                resources.push_async_callback(extractor.close)
-            opening = Memory.open(agent, self._storage, extractor=extractor, worker=self._extracts)
+            extractor = None if delegate else self._extractor or await _own_extractor(agent, resources)
+            opening = Memory.open(agent, self._storage, extractor=extractor, worker=delegate is None)
             memory = await resources.enter_async_context(opening)
+            if delegate:
+                memory.on_work(lambda: delegate(agent.name))
             census, state = Census(memory), StateStore(self._storage, agent.name)
             resources.push_async_callback(census.close)
             return Hosted(definition, version, memory, state, census, extractor, resources.pop_all())
@@ -146,6 +163,26 @@ class Agents:
         task = asyncio.create_task(hosted.resources.aclose())
         self._closing.add(task)
         task.add_done_callback(self._closing.discard)
+
+
+async def _own_extractor(agent: Agent, resources: AsyncExitStack) -> Extractor | None:
+    """It loads meanwhile, so that the first customer to ring straight back does not wait for that."""
+    from regulars.extraction.pipeline import open_extractor
+
+    async def warm() -> None:
+        try:
+            await extractor.warm()
+        except RegularsError as error:
+            log.warning("%s cannot extract yet: %s", agent.name, error)
+
+    try:
+        extractor = await asyncio.to_thread(open_extractor, agent)
+    except RegularsError as error:  # recall must not depend on it, and the worker tries again
+        log.warning("%s cannot extract yet: %s", agent.name, error)
+        return None
+    resources.push_async_callback(extractor.close)
+    resources.callback(asyncio.create_task(warm()).cancel)
+    return extractor
 
 
 def _decode(document: Document) -> Definition:

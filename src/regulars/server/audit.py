@@ -160,4 +160,4 @@ def _newest(entries: list[AuditEntry], limit: int) -> list[AuditEntry]:
     """The newest `limit`, and any of the same instant as the last, which the next page would skip."""
     oldest = min(heapq.nlargest(limit, (entry.at for entry in entries)), default=None)
     kept = [entry for entry in entries if oldest and entry.at >= oldest]
-    return sorted(reversed(kept), key=lambda entry: entry.at, reverse=True)
+    return sorted(kept, key=lambda entry: entry.at)[::-1]

@@ -81,7 +81,7 @@ class Call(Request[Any, Any, Any]):
         return body
 
     async def json(self) -> Any:
-        """The body as the route's own type. Litestar alone would be lax, and read "false" or 1 as a boolean."""
+        """The body as the route's own type. Litestar alone would be lax, and read 1 as true."""
         body, field = await self.body(), self.route_handler.parsed_data_field
         assert field
         check_depth(body)
@@ -110,6 +110,8 @@ def allow(*roles: str, unlimited: bool = False, opens_agent: bool = True) -> dic
     return {"roles": frozenset({"admin", *roles}), "unlimited": unlimited, "opens_agent": opens_agent}
 
 
+CONDITIONAL = {"headers": ("If-Match", "If-None-Match")}
+"""Tells the OpenAPI document of a route that calls `expected_version`."""
 PUBLIC: dict[str, Any] = {"roles": None}
 PANEL = allow() | {"roles": frozenset({"panel"})}
 

@@ -52,3 +52,11 @@ class Rate:
                 f"the limit is {self._per_minute:,} {self._what} a minute",
                 headers={"Retry-After": str(math.ceil(self._until - now))},
             )
+
+
+class Rates:
+    def __init__(self, per_key: int) -> None:
+        self.key = Rate(per_key, "requests with one key")
+        self.person = Rate(PERSON_RATE, "requests in one session or panel")
+        self.trials = Rate(TRY_RATE, "trials with one key")
+        self.failures = Rate(FAILURE_RATE, "failed authentications from one address")

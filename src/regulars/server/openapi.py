@@ -1,20 +1,32 @@
-"""The OpenAPI document, and a page made from it that loads nothing else."""
+"""The OpenAPI document, and a page made from it that loads nothing else.
 
+The schemas are msgspec's, so they say exactly what the decoders accept.
+"""
+
+import inspect
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache
-from typing import Any
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any, get_args, get_origin
 
+import jinja2
+import msgspec
 from litestar import Litestar, MediaType, Response, Router, get
-from litestar.openapi import OpenAPIConfig
-from litestar.openapi.spec import Components, SecurityScheme
+from litestar.handlers import HTTPRouteHandler
+from litestar.params import ParameterKwarg
 
-from regulars.server import routes
-from regulars.server.calls import Call
+from regulars.server import problems, routes
+
+Json = dict[str, Any]
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
+_REFERENCE = "#/components/schemas/{name}"
 
 
 @get("/openapi.json", sync_to_thread=True)
-def document() -> dict[str, Any]:
+def document() -> Json:
     return _document()
 
 
@@ -27,20 +39,92 @@ router = Router("/", route_handlers=[document, page])
 
 
 @cache
-def _document() -> dict[str, Any]:
-    config = OpenAPIConfig(
-        title="Regulars",
-        version="1",
-        description="Memory and state for customer-service agents. Bodies are camelCase JSON.",
-        use_handler_docstrings=True,
-        components=Components(security_schemes={"key": SecurityScheme("http", scheme="bearer")}),
-        operation_id_creator=lambda handler, *_: handler.handler_name,
-    )
-    app = Litestar([routes.router], openapi_config=config, request_class=Call, logging_config=None)
-    schema = app.openapi_schema.to_schema()
-    return schema
+def _document() -> Json:
+    operations = list(_operations())
+    shapes = [problems.Problem, *(shape for *_, handler in operations for shape in _shapes(handler))]
+    schemas, components = msgspec.json.schema_components(shapes, ref_template=_REFERENCE)
+    schema_of = dict(zip(shapes, schemas, strict=True))
+    paths: dict[str, Json] = defaultdict(dict)
+    for path, method, handler in operations:
+        paths[path][method.lower()] = _operation(path, handler, schema_of)
+    return {
+        "openapi": "3.1.0",
+        "info": {
+            "title": "Regulars",
+            "version": "1",
+            "summary": "Memory and state for customer-service agents.",
+        },
+        "servers": [{"url": "."}],
+        "paths": paths,
+        "components": {
+            "schemas": components,
+            "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
+        },
+    }
 
 
 @cache
 def _page() -> str:
-    return ""
+    template = Path(__file__).with_name("docs.html").read_text(encoding="utf-8")
+    groups = defaultdict(list)
+    for path, methods in _document()["paths"].items():
+        for method, operation in methods.items():
+            groups[operation["tags"][0]].append((method.upper(), path, operation))
+    schemas = _document()["components"]["schemas"]
+    return jinja2.Template(template, autoescape=True).render(groups=groups, schemas=schemas)
+
+
+def _operations() -> Iterator[tuple[str, str, HTTPRouteHandler]]:
+    # A handler inherits its routers' roles and tags only once it is in an app.
+    for route in Litestar([routes.router], openapi_config=None, logging_config=None).routes:
+        for handler in getattr(route, "route_handlers", ()):
+            for method in handler.http_methods - {"OPTIONS"}:
+                yield route.path_format, method, handler
+
+
+def _shapes(handler: HTTPRouteHandler) -> tuple[Any, Any]:
+    """The types of its body and of its answer, each None if it has none."""
+    signature = inspect.signature(handler.fn)
+    body, answer = signature.parameters.get("data"), signature.return_annotation
+    return body.annotation if body else None, get_args(answer)[0] if get_origin(
+        answer
+    ) is Response else answer
+
+
+def _operation(path: str, handler: HTTPRouteHandler, schema_of: dict[Any, Json]) -> Json:
+    (body, answer), status = _shapes(handler), HTTPStatus(handler.status_code)
+    success: Json = {"description": status.phrase}
+    if status != HTTPStatus.NO_CONTENT:
+        success["content"] = {handler.media_type or "application/json": {"schema": schema_of[answer]}}
+    failure = {
+        "description": "An error",
+        "content": {problems.MEDIA_TYPE: {"schema": schema_of[problems.Problem]}},
+    }
+    roles = sorted(handler.opt["roles"] or ())
+    operation = {
+        "operationId": handler.handler_name,
+        "tags": handler.resolve_tags(),
+        "description": inspect.getdoc(handler.fn),
+        "security": [{"key": roles}] if roles else [],
+        "parameters": list(_parameters(path, handler)),
+        "responses": {str(status.value): success, "default": failure},
+    }
+    if body:
+        operation["requestBody"] = {
+            "required": True,
+            "content": {"application/json": {"schema": schema_of[body]}},
+        }
+    return operation
+
+
+def _parameters(path: str, handler: HTTPRouteHandler) -> Iterator[Json]:
+    for part in path.split("/"):
+        if part.startswith("{"):
+            yield {"name": part[1:-1], "in": "path", "required": True, "schema": {"type": "string"}}
+    for name, field in handler.parsed_fn_signature.parameters.items():
+        if isinstance(given := field.kwarg_definition, ParameterKwarg):
+            limits = {"minimum": given.ge, "maximum": given.le} if given.le else {}
+            schema = msgspec.json.schema(field.annotation) | limits
+            yield {"name": given.query or name, "in": "query", "schema": schema}
+    for name in handler.opt.get("headers", ()):
+        yield {"name": name, "in": "header", "schema": {"type": "string"}}

@@ -66,10 +66,7 @@ def respond(request: Request[Any, Any, Any], error: Exception) -> Response[Probl
         )
     else:
         status, detail = 500, "an unexpected error; the service's log says where"
-        # Its message may quote a customer, so only its type and place are logged.
-        log.error(
-            "unexpected %s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
-        )
+        log_unexpected(error)
     if status == 503:
         headers["Retry-After"] = "1"
     problems = by_field(error) if isinstance(error, errors.ConfigError) else []
@@ -77,9 +74,15 @@ def respond(request: Request[Any, Any, Any], error: Exception) -> Response[Probl
     return Response(problem, status_code=status, media_type=MEDIA_TYPE, headers=headers)
 
 
+def log_unexpected(error: Exception) -> None:
+    """Its message may quote a customer, so only its type and place are logged."""
+    log.error("unexpected %s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+
+
 def _detail(error: HTTPException, request: Request[Any, Any, Any]) -> str:
     if error.status_code == 413:
-        return f"this route takes a body of at most {request.route_handler.resolve_request_max_body_size():,} bytes"
+        most = request.route_handler.resolve_request_max_body_size()
+        return f"this route takes a body of at most {most:,} bytes"
     if isinstance(error.extra, list):  # Litestar's own check of a query
         return "; ".join(f"{fault.get('key', 'the request')}: {fault['message']}" for fault in error.extra)
     return error.detail

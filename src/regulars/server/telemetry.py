@@ -83,7 +83,12 @@ class Telemetry:
             "Audit entries that the store did not take.",
             value=service.audit.dropped,
         )
-        return generate_latest(self._registry) + generate_latest(_Collected([up, dropped, *stored]))
+        restarts = CounterMetricFamily(
+            "regulars_extraction_restarts",
+            "Times that the extraction process was started again.",
+            value=service.background.restarts if service.background else 0,
+        )
+        return generate_latest(self._registry) + generate_latest(_Collected([up, dropped, restarts, *stored]))
 
 
 class _Collected:

@@ -15,7 +15,7 @@ from regulars.memory import Context
 from regulars.memory.instructions import misspelt_variables, render, template_of, variables
 from regulars.schema import Agent, Parameter
 from regulars.server.agents import Hosted, Owner
-from regulars.server.calls import Call, allow
+from regulars.server.calls import CONDITIONAL, Call, allow
 from regulars.server.drafts import Draft, as_json, sample_context
 from regulars.server.problems import FieldProblem, by_field
 from regulars.server.routes.conversations import Instructions
@@ -103,7 +103,7 @@ async def get_agent(request: Call, name: str) -> Response[Defined]:
     return _defined(await request.service.agents.get(name, fresh=True))
 
 
-@put(_AGENT, opt=allow(opens_agent=False))
+@put(_AGENT, opt=allow(opens_agent=False) | CONDITIONAL)
 async def put_agent(request: Call, name: str, data: Draft) -> Response[Defined]:
     """Create one of the console's agents with `If-None-Match: *`, or change it with `If-Match`."""
     version = await _version(request, name)
@@ -114,7 +114,7 @@ async def put_agent(request: Call, name: str, data: Draft) -> Response[Defined]:
     return _defined(await request.service.agents.get(name))
 
 
-@delete(_AGENT)
+@delete(_AGENT, opt=CONDITIONAL)
 async def delete_agent(request: Call, name: str) -> None:
     """Stop serving one of the console's agents, with `If-Match`. What it remembered expires as usual."""
     await _store(request, request.hosted.agent, await _version(request, name) or "-", "delete")

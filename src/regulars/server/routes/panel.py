@@ -47,7 +47,7 @@ async def open_panel(request: Call, data: PanelRequest) -> PanelLink:
     """A short-lived link to one customer's panel. It dies with the key that made it."""
     key, identity = request.caller.key, msgspec.convert(data, Identity, from_attributes=True)
     # At a handoff the application passes on whatever the channel said, which may be a mere claim.
-    if key.role == "runtime" and (await request.memory.recall(identity)).status in ("unidentified", "off"):
+    if key.role == "runtime" and not request.memory.identifies(identity):
         raise HTTPException("the speaker is not identified, so there is no panel to show", status_code=409)
     await request.memory.profile(identity)  # refuses an identity that names nobody
     token, panel = await request.service.access.panel(key, request.hosted.agent.name, identity, data.seconds)

@@ -26,7 +26,12 @@ class NewKey(Struct, frozen=True):
     secret: str
 
 
-@post("/v1/session", status_code=200, opt=PUBLIC, request_max_body_size=MAX_SIGN_IN_BYTES)
+@post(
+    "/v1/session",
+    status_code=200,
+    opt=PUBLIC | {"headers": ["X-Requested-With"]},
+    request_max_body_size=MAX_SIGN_IN_BYTES,
+)
 async def sign_in(request: Call, data: SignIn) -> Response[Key]:
     """Start a console session. This, and every request with its cookie, needs `X-Requested-With`."""
     require_own_page(request)

@@ -8,7 +8,7 @@ from litestar.exceptions import HTTPException
 from msgspec import Meta, Raw, Struct
 
 from regulars.errors import ConflictError, NotFoundError
-from regulars.server.calls import Call, allow
+from regulars.server.calls import CONDITIONAL, Call, allow
 from regulars.state.leases import Hold
 from regulars.storage import ABSENT, Delete, Document, Put
 from regulars.storage.keys import state_key
@@ -37,14 +37,14 @@ async def read_state(request: Call, data: BucketKey) -> Response[BucketValue]:
     return _tagged(document.body, document.version)
 
 
-@post("/write", status_code=200)
+@post("/write", status_code=200, opt=CONDITIONAL)
 async def write_state(request: Call, data: BucketWrite) -> Response[BucketValue]:
     """Replace a bucket's properties, with `If-Match`, or create it with `If-None-Match: *`."""
     body = msgspec.json.encode(data.value)
     return _tagged(body, await _change(request, data, body))
 
 
-@post("/delete", status_code=204)
+@post("/delete", status_code=204, opt=CONDITIONAL)
 async def delete_state(request: Call, data: BucketKey) -> None:
     """Delete a bucket, with `If-Match`."""
     await _change(request, data, None)

@@ -1,0 +1,38 @@
+"""Small jobs that run every second beside the requests."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+
+from regulars.errors import StorageError
+
+log = logging.getLogger("regulars.server")
+
+TICK_SECONDS = 1.0
+
+
+@asynccontextmanager
+async def repeating(chore: Callable[[], Awaitable[object]], consequence: str) -> AsyncIterator[None]:
+    """Do a chore every second, and once more at the end. It is never cut short, so it loses nothing."""
+    stop = asyncio.Event()
+
+    async def repeat() -> None:
+        failing = is_last = False
+        while not is_last:
+            with suppress(TimeoutError):
+                is_last = await asyncio.wait_for(stop.wait(), TICK_SECONDS)
+            try:
+                await chore()
+                failing = False
+            except StorageError as error:
+                if is_last or not failing:
+                    log.warning("%s: %s", consequence, error)
+                failing = True
+
+    task = asyncio.create_task(repeat())
+    try:
+        yield
+    finally:
+        stop.set()
+        await task
