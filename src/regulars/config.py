@@ -161,7 +161,7 @@ def _agent_problems(agent: dict[str, Any]) -> Iterator[str]:
 
 
 def _parameter_problems(parameter: dict[str, Any], max_values: int) -> Iterator[str]:
-    name = parameter.get("name", "x").strip()
+    name = " ".join(parameter.get("name", "x").split())  # any kind of space is dropped from the variable
     if not (name[:1].isalpha() and name.isprintable() and len(name) <= MAX_NAME and "/" not in name):
         yield f"name: must start with a letter, have no slash and be at most {MAX_NAME} characters"
     least, most = DESCRIPTION_LENGTH

@@ -141,6 +141,10 @@ def test_vcon_parties_without_roles_need_an_option():
     assert talk(one(record, speakers={"sam": "agent", "ZOË": "customer"})) == TALK
 
 
+def test_vcon_has_a_limit_on_parties():
+    assert "<= 100 - at `$.parties`" in refusal(vcon(parties=vcon()["parties"] + [{}] * 99))
+
+
 def recording(**analysis):
     dialog = [{"type": "recording", "start": TIMES[0], "parties": [0, 1]}]
     return vcon(dialog=dialog, analysis=[{"type": "transcript", "dialog": 0, **analysis}])

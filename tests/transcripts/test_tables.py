@@ -81,6 +81,10 @@ def test_a_damaged_row_spoils_its_conversation_and_no_other(row):
     assert (type(first), first.place, type(second)) == (BadRecord, "f:4", Entry)
 
 
+def test_a_file_in_which_no_row_fits_says_that():
+    assert refusal("role,text\ncustomer,yes, cancel it\n").startswith("f:2: the row does not fit")
+
+
 def test_an_open_quote_does_not_swallow_the_rows_below():
     assert "line 2 has a quote" in refusal('role,text\ncustomer,"a\nagent,b\n')
 

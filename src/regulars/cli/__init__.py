@@ -1,5 +1,8 @@
 """The `regulars` command. Each module adds its commands, and imports what is heavy only when run."""
 
+import io
+import sys
+
 import typer
 
 from regulars.cli import agent, customers, demo, evaluate, extract, ingest, operations, serve, state, storage
@@ -28,4 +31,6 @@ app.add_typer(storage.app, name="storage")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows, for one, could not carry every name
     app()

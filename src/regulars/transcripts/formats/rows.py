@@ -22,6 +22,7 @@ _COLUMNS = {
     "day": "date",
     "id": "id",
 }
+_MISFIT = "the row does not fit the headings; quote any text that holds the separator"
 _HARMLESS = {"turn", "index", "name", "type", "toolcalls", "toolcallid", "functioncall", "refusal", ""}
 
 Row = tuple[str, dict[str, Any] | None]
@@ -43,7 +44,10 @@ def read(rows: list[Row], options: ReadOptions) -> Iterator[Draft]:
     """The rows of one conversation need not be together or in order."""
     if not rows:
         return
-    columns = _choose_columns([cells for _, cells in rows if cells], options)
+    if not (fitting := [cells for _, cells in rows if cells]):
+        yield Draft(rows[0][0]).spoil(_MISFIT)
+        return
+    columns = _choose_columns(fitting, options)
     threads: dict[str | None, tuple[Draft, list[tuple[str, dict[str, Any]]]]] = {}
     draft = None
     for place, cells in rows:
@@ -51,7 +55,7 @@ def read(rows: list[Row], options: ReadOptions) -> Iterator[Draft]:
         stray = Draft(place)
         with stray.reading():
             if cells is None:
-                raise InputError("the row does not fit the headings; quote any text that holds the separator")
+                raise InputError(_MISFIT)
             id = _cell(values, "conversation")
             if id is None and "conversation" in columns:
                 raise InputError("the row names no conversation")

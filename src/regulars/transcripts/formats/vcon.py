@@ -3,7 +3,7 @@
 import base64
 import json
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Struct
@@ -43,7 +43,7 @@ class _Part(Struct):
 class _Vcon(Struct):
     uuid: str | None = None
     created_at: Any = None
-    parties: list[_Party] = []
+    parties: Annotated[list[_Party], msgspec.Meta(max_length=100)] = []
     dialog: list[_Part] = []
     analysis: list[_Part] | None = None
 
