@@ -37,12 +37,13 @@ def examples(folder: Path) -> list[Turn]:
     turns = [
         *_balanced(_sgd(folder), 700, rng),
         *_balanced(_star(folder), 300, rng),
+        *_balanced(_star_customers(folder), 900, rng),
         *_balanced(_multidogo(folder), 500, rng),
     ]
     turns = [_as_speech(one) if rng.random() < 0.15 else one for one in turns]
-    for language, readings in ("en", 44), ("fr", 36), ("es", 36), ("th", 36):
+    for language, readings in ("en", 48), ("fr", 36), ("es", 36), ("th", 36):
         turns += _written(language, readings)
-    return turns + 2 * list(_abcd(folder))
+    return [*turns, *_abcd(folder), *(one for one in _abcd(folder) if one.parts[0].acts)]
 
 
 def _balanced(turns: Iterable[Turn], most: int, rng: random.Random) -> Iterator[Turn]:
@@ -88,7 +89,9 @@ def _sgd(folder: Path) -> Iterator[Turn]:
                 unknown.add("yes")
             if theirs & {"INFORM_INTENT", "REQUEST_ALTS", "AFFIRM_INTENT", "NEGATE", "NEGATE_INTENT"}:
                 unknown |= {"request", "question"}
-            if "INFORM_INTENT" in theirs and re.search(r"\b(what|when|how|is|are)\b", said["text"], re.IGNORECASE):
+            if "INFORM_INTENT" in theirs and re.search(
+                r"\b(what|when|how|is|are)\b", said["text"], re.IGNORECASE
+            ):
                 acts.discard("request")
                 if not acts:
                     continue
@@ -116,10 +119,36 @@ def _star(folder: Path) -> Iterator[Turn]:
         domain = record["tasks"][0].partition("_")[0]
         for said in record["turns"]:
             act = next((act for key, act in _STAR_ACTS.items() if re.search(key, said["label"] or "")), None)
-            if act and domain != "trivia":
+            if said["label"] in ("hello", "out_of_scope"):
+                yield turn("agent", said["text"], [], {"ask", "inform"}, domain)
+            elif act and domain != "trivia":
                 unknown = {"ask", "closing"} | ({"inform", "promised"} if act == "done" else set())
                 yield turn("agent", said["text"], [act], unknown, domain)
 
+
+def _star_customers(folder: Path) -> Iterator[Turn]:
+    """They have no labels, but they chat freely and hardly ever withdraw, so they show what is no act."""
+    for record in records(folder, "star"):
+        task = record["tasks"][0]
+        said = [t["text"] for t in record["turns"] if t["role"] == "customer" and len(t["text"].split()) > 5]
+        for index, text in enumerate(
+            said if re.search("book|schedule|plan$|rsvp|change|service", task) else []
+        ):
+            unknown = {"yes", "no", "thanks"} | {
+                act for act, cue in _CUES.items() if re.search(cue, text, re.IGNORECASE)
+            }
+            asks = index == 0 and re.search(r"\b(book|reserv|schedul|chang)", text) and "?" not in text
+            yield turn("customer", text, ["request"] * bool(asks), unknown, task.partition("_")[0])
+
+
+# Where an unlabelled turn has none of an act's usual words, it is taken not to do that act.
+_CUES = {
+    "request": r"need|want|like|please|can |could|would|book|reserv|schedul|chang|try|make|let|get|send|add|\?",
+    "question": r"\?|what|when|how|where|know|check|is th|are |do you|can ",
+    "problem": r"broke|not work|wrong|problem|can'?t|lost",
+    "withdraw": r"mind|forget|cancel|scratch|bother",
+    "preference": r"prefer|rather",
+}
 
 _MULTIDOGO_ACTS = {
     "contentonly|openinggreeting": "",
@@ -166,7 +195,15 @@ def _abcd(folder: Path) -> Iterator[Turn]:
 
 def _abcd_turn(said: dict[str, Any], marks: str, flow: str) -> Turn:
     acts = {_LETTERS[said["party"]][letter] for letter in marks}
-    unknown = {"yes", "no", "thanks", "ask", "closing"}  # plain enough to learn from the other corpora
+    unknown = {"yes", "no", "thanks", "ask"}  # plain enough to learn from the other corpora
+    if re.search(
+        r"else|any ?more|other|be all|have a|welcome|bye|enjoy|pleasure|care|safe|glad|too",
+        said["turn"],
+        re.IGNORECASE,
+    ):
+        unknown.add("closing")
+    if acts & {"request", "question", "problem"}:  # which of these comes second in a turn was not labelled
+        unknown.add("problem")
     return turn(said["party"], said["turn"], acts, unknown, f"abcd {flow}")
 
 

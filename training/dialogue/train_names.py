@@ -31,6 +31,12 @@ _LOCALES = {
     "th": ["th_TH"],
 }
 _READINGS = {"en": 230, "fr": 170, "es": 170, "th": 280}
+_EXTRA = (
+    "<hi>{my",
+    "<hi>{this",
+    "{|",
+    "<bare>",
+)  # the openings of the commonest forms, which get more readings
 # A name in marked text is ⟦its tag's number, then the name⟧.
 _MARK = re.compile(r"⟦(\d)(.*?)⟧")
 _IGNORED = -100
@@ -86,7 +92,7 @@ def _written(people: People) -> Iterator[str]:
             "<mail>": lambda: f"{people.user()}@example.com",
         }
         for line in lines:
-            for _ in range(_READINGS[language] * (3 if line.startswith("<hi>") and "<own>" in line else 1)):
+            for _ in range(_READINGS[language] * (3 if line.startswith(_EXTRA) else 1)):
                 text = grammar.expand(line, slots)
                 yield spoken(text) if language != "th" and people.rng.random() < 0.25 else text
 
@@ -102,7 +108,9 @@ def _abcd(folder: Path, people: People) -> Iterator[str]:
     parts = re.compile(known.pattern.replace(" ", "|"), re.IGNORECASE)
     for said in (said for chat in chats for said in chat["dialogue"] if said["party"] == "customer"):
         if found := known.search(text := said["turn"]):
-            declared = re.search(r"\b(name( is)?|this is|i'?m|i am|it'?s)\W*$", text[: found.start()], re.IGNORECASE)
+            declared = re.search(
+                r"\b(name( is)?|this is|i'?m|i am|it'?s)\W*$", text[: found.start()], re.IGNORECASE
+            )
             for _ in range(5):
                 mark = f"⟦{TAGS.index('own' if declared else 'bare')}{people.name(full=True)}⟧"
                 yield text[: found.start()] + mark + text[found.end() :]

@@ -1,7 +1,8 @@
 """Expands the model-written text in text/ into sentences.
 
 A file is a list of sections. `[<slot>]` defines what `<slot>` may stand for, and any other `[heading]` is a
-label for the lines below it. `{a|b|}` is a choice. A slot's line is a choice as a whole.
+label for the lines below it. `{a|b|}` is a choice. A slot's line is a choice as a whole, and a labelled
+line may hold several sentences with ` | ` between them.
 """
 
 import random
@@ -12,6 +13,7 @@ from pathlib import Path
 
 FOLDER = Path(__file__).parent / "text"
 
+_FEWEST = 4
 _CHOICE = re.compile(r"\{([^{}]*)\}")
 _SLOT = re.compile(r"<\w+>")
 _CONTRACTIONS = {"de le": "du", "de les": "des", "de el": "del", "I '": "I'"}
@@ -26,7 +28,7 @@ class Grammar:
             if heading := re.fullmatch(r"\[([\w<>.]+)\]", line):
                 lines = sections[heading[1]]
             elif line and not line.startswith("#"):
-                lines.append(line)
+                lines += [line] if "{" in line else line.split(" | ")
         self._slots = {name: lines for name, lines in sections.items() if _SLOT.fullmatch(name)}
         self.labelled = {name: lines for name, lines in sections.items() if name not in self._slots}
 
@@ -45,8 +47,9 @@ class Grammar:
         return _CONTRACTED.sub(lambda found: _CONTRACTIONS[found[0]], line).strip()
 
     def readings(self, line: str, most: int) -> list[str]:
-        """Up to `most` different readings of a line."""
-        return list(dict.fromkeys(self.expand(line) for _ in range(2 * most)))[:most]
+        """Up to `most` different readings of a line. A line with few is repeated, so that it still counts."""
+        readings = list(dict.fromkeys(self.expand(line) for _ in range(2 * most)))[:most]
+        return readings * (_FEWEST // len(readings) or 1)
 
 
 def spoken(text: str) -> str:

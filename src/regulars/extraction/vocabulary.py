@@ -43,6 +43,7 @@ _THINGS = {
 }
 
 ACTIONS = frozenset(_ACTIONS)
+THINGS = frozenset(_THINGS)
 # "Cancel my booking" asks for no booking, and "refund the parcel" for no delivery.
 GENERAL_ACTIONS = frozenset({"book", "deliver", "transfer"})
 SPECIFIC_ACTIONS = ACTIONS - GENERAL_ACTIONS

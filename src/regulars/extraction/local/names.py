@@ -17,14 +17,21 @@ TAGS = ("none", "own", "bare", "checked")
 
 _SURE = 0.5
 _SURE_WHEN_ASKED = 0.15
+_SURE_TO_REPLACE = 0.8
 
-_WORD = re.compile(r"[^\s,;:!?¿¡()\[\]\"“”/]+")
+_WORD = re.compile(r"[^\s,;:!?¿¡()\[\]\"“”/\\*]+")
+_CODE = re.compile(r"(?<=[a-z])\s+[A-Z]{8,}$")
+_CORRECTS = re.compile(r"\b(?:not?|sorry|actually|meant?|pas|non|pardon|perdón)\b|ไม่ใช่|แก้", re.IGNORECASE)
 _THAI = re.compile("[\u0e01-\u0e4e]")
 _NAME_WORD = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f\u0e31-\u0e4e])+(?:['’.-][^\W\d_]+)*")
-_TITLE = re.compile(r"(?:m|mr|mrs|ms|miss|dr|mme|madame|monsieur|sra?|señora?)\.?\s+|คุณ|นางสาว|นาย|นาง", re.IGNORECASE)
+_TITLE = re.compile(
+    r"(?:m|mr|mrs|ms|miss|dr|mme|madame|monsieur|sra?|señora?)\.?\s+|คุณ|นางสาว|นาย|นาง", re.IGNORECASE
+)
 _PARTICLE = re.compile(r"(?:นะ)?(?:ครับ|ค่ะ|คะ)$")
 _SPELLED_OUT = re.compile(r"(?<!\w)\w[ .-]\w[ .-]\w(?!\w)")
-_ABOUT_A_PERSON = re.compile(r"(?<!user)(?<!user )\b(?:name|whom?|nom|qui|nombre|llama|quién)\b|ชื่อ|ใคร", re.IGNORECASE)
+_ABOUT_A_PERSON = re.compile(
+    r"(?<!user)(?<!user )\b(?:name|whom?|nom|qui|nombre|llama|quién)\b|ชื่อ|ใคร", re.IGNORECASE
+)
 _ASKS_SURNAME = re.compile(r"last name|surname|family name|nom de famille|apellido|นามสกุล", re.IGNORECASE)
 
 
@@ -71,15 +78,28 @@ def customer_name(turns: Sequence[Turn], found: Sequence[Mention]) -> Finding | 
         if checked and turn[0].does("yes") and not turn[0].does("no"):
             name = _updated(name, checked.finding)
         for mention in said:
-            if asked and mention.tag != "checked" and (not name or mention.score >= _SURE):
+            if asked and _answers(mention):
                 name, asked = _updated(name, mention.finding, bool(_ASKS_SURNAME.search(asked.text))), None
-            elif mention.score >= _SURE and not about_another:
-                is_full = " " in str(mention.finding.value)
-                if mention.tag == "own" or (mention.tag == "bare" and is_full and not name):
-                    name = _updated(name, mention.finding)
-            elif mention.score >= _SURE and mention.tag == "own" and not name:
-                name = mention.finding
+            elif _is_volunteered(mention, name, about_another):
+                name = _updated(name, mention.finding)
     return name
+
+
+def _answers(mention: Mention) -> bool:
+    """Asked for a name, a customer who says little else has probably given it, however odd it looks."""
+    is_the_whole_reply = 2 * (mention.end - mention.start) >= len(mention.sentence.text)
+    return mention.score >= _SURE or is_the_whole_reply
+
+
+def _is_volunteered(mention: Mention, known: Finding | None, about_another: bool) -> bool:
+    is_full = " " in str(mention.finding.value)
+    if mention.tag != "own":
+        return mention.score >= _SURE and is_full and not known and not about_another
+    if not known:
+        return mention.score >= _SURE
+    # "Call me Jo" does not replace a full name, but a correction does.
+    replaces = is_full or " " not in str(known.value) or _CORRECTS.search(mention.sentence.text)
+    return mention.score >= _SURE_TO_REPLACE and bool(replaces)
 
 
 def _updated(known: Finding | None, new: Finding, is_surname: bool = False) -> Finding:
@@ -117,6 +137,7 @@ def _in_sentence(sentence: Sentence, encoded: Encoded, chances: Floats) -> Itera
     for start, end in runs:
         start = title.end() if (title := _TITLE.match(text, start, end)) else start
         end = particle.start() if (particle := _PARTICLE.search(text, start, end)) else end
+        end = code.start() if (code := _CODE.search(text, start, end)) else end
         if end - start > 1 and not _SPELLED_OUT.search(text, start, end):
             totals = by_letter[start:end].sum(axis=0)
             score = float(1 - totals[0] / totals.sum())

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Literal
 
 from regulars.extraction.contract import OpenIntent, Outcome
 from regulars.extraction.local import phrasing
@@ -12,12 +13,20 @@ from regulars.extraction.topics import Topic, analyse
 
 _IN_MIND = 8  # Only the latest matters are looked at, so that time stays linear.
 _SURE = 0.5
-_SURE_OF_FIRST = 0.2  # Nearly everyone gets in touch for a reason.
+_SURE_TO_SETTLE = 0.65
+_SURE_OF_ANSWER = 0.2
+_FAINT = 0.02
+_SURE_OF_FIRST = 0.3  # Nearly everyone gets in touch for a reason.
 _SURE_AFTERWARDS = 0.8  # Once it is settled, most of what follows is small talk.
 
+_KINDS: tuple[Kind, ...] = "request", "question", "problem"
 _ALL = re.compile(
-    r"\b(?:both|all (?:of )?(?:that|those|three)|everything|les deux|ambos|ambas|las dos)\b|ทั้งสอง", re.IGNORECASE
+    r"\b(?:both|all (?:of )?(?:that|those|three)|everything|les deux|ambos|ambas|las dos)\b|ทั้งสอง",
+    re.IGNORECASE,
 )
+_CONTRAST = re.compile(r"(?:but|however|mais|pero)\b|แต่", re.IGNORECASE)
+_ITS_FOR = re.compile(r"it['’]?s (?:for|the) ", re.IGNORECASE)
+_ASKS_WHY = re.compile(r"\b(?:why|reason|pourquoi|motif|por qué|motivo)\b|ทำไม|เหตุผล", re.IGNORECASE)
 _ASKS_WHICH = re.compile(
     r"\b(?:which|what (?:item|product|is it|was it|did you)|quel(?:le)? (?:article|produit)|lequel|cuál de"
     r"|qué (?:artículo|producto))\b|ชิ้นไหน|อันไหน|สินค้าอะไร",
@@ -30,16 +39,17 @@ def follow(turns: Sequence[Turn], earlier: Earlier) -> list[Matter]:
     tracker = _Tracker(earlier)
     for turn in turns:
         tracker.hear(turn)
+    cut_off = bool(turns) and _asks_for_details(turns[-1][-1])
     for matter in tracker.matters:
-        _conclude(matter, earlier)
+        _conclude(matter, earlier, cut_off)
     return tracker.matters
 
 
-def _conclude(matter: Matter, earlier: Earlier) -> None:
+def _conclude(matter: Matter, earlier: Earlier, cut_off: bool) -> None:
     if earlier and not matter.intent and matter.kind != "news":
-        chases = matter.topic.follows_up
+        chases = matter.topic.follows_up or (matter.kind == "question" and matter.verdict is not None)
         if chases or matter.kind != "question" or matter.topic.things:
-            matter.intent = earlier.find(matter.topic, f"{matter.text} {matter.detail}", refers_back=chases)
+            matter.intent = earlier.find(matter.topic, matter.title, refers_back=chases)
     if matter.intent and matter.kind == "question" and not (matter.topic.follows_up or matter.verdict):
         matter.intent = matter.intent if is_question(matter.intent) else None
     if matter.outcome:
@@ -49,7 +59,7 @@ def _conclude(matter: Matter, earlier: Earlier) -> None:
     if is_awaited:
         matter.outcome = "promised" if matter.attended else "cut_off"
     else:
-        is_answered = matter.wrapped_up or (matter.attended and matter.kind == "question")
+        is_answered = matter.wrapped_up or (matter.attended and matter.kind == "question" and not cut_off)
         matter.outcome = "done" if is_answered else "cut_off"
 
 
@@ -65,6 +75,7 @@ class _Tracker:
         self._recent: list[Matter] = []  # the one in hand is last
         self._last_agent_turn: Turn = ()
         self._just_decided: Matter | None = None
+        self._likeliest: tuple[float, Matter] | None = None  # a request too faint to count by itself
 
     def hear(self, turn: Turn) -> None:
         self._turn += 1
@@ -78,27 +89,28 @@ class _Tracker:
             self._confirm_recalled(turn[0])
         for clause in turn:
             self._from_customer(clause)
-        if turn[-1].does("thanks") and not any(
-            c.does("request", "question", "problem", "persists") for c in turn
-        ):
+        if turn[-1].does("thanks", "no") and not any(c.does(*_KINDS, "persists") for c in turn):
             self._wrap_up()
 
     def _from_customer(self, clause: Clause) -> None:
-        kinds: tuple[Kind, ...] = "request", "question", "problem"
-        kind = max(kinds, key=lambda kind: clause[kind] + (kind == "request" and clause[kind] > 0.7))
-        if clause["withdraw"] >= max(_SURE, clause[kind]):
+        kind = max(_KINDS, key=lambda kind: clause[kind] + (kind == "request" and clause[kind] > 0.7))
+        if clause["withdraw"] >= max(_SURE_TO_SETTLE, clause[kind]):
             self._settle(clause, "withdrawn")
-        elif clause["resolved"] >= max(_SURE, clause[kind]):
+        elif clause["resolved"] >= _SURE_TO_SETTLE and clause[kind] < _SURE:
             self._settle(clause, "done")
         elif clause.does("persists") and self._recent and not clause.does("request"):
             self._recent[-1].reopen()
-        elif clause[kind] >= self._threshold() and clause["preference"] < max(_SURE, clause[kind]):
+        elif clause["preference"] >= max(_SURE, clause[kind]):
+            return
+        elif clause[kind] >= self._threshold():
             self._raise(Matter.of(kind, clause, self._turn))
         elif self._recent and self._recent[-1].is_vague and self._recent[-1].is_pending:
             self._specify(self._recent[-1], clause)
+        elif not self._recent and clause[kind] > (self._likeliest[0] if self._likeliest else _FAINT):
+            self._likeliest = clause[kind], Matter.of(kind, clause, self._turn)
 
     def _threshold(self) -> float:
-        if not self._recent:
+        if not self._recent or (self._just_decided and self._just_decided.outcome == "withdrawn"):
             return _SURE_OF_FIRST
         return _SURE_AFTERWARDS if self._recent[-1].is_settled or self._recent[-1].wrapped_up else _SURE
 
@@ -114,18 +126,23 @@ class _Tracker:
                 return
         if in_hand and new.is_an_alternative and new.kind == "request" and not in_hand.is_settled:
             self._decide(in_hand, "withdrawn", new.clause)
+        if in_hand and "book" in in_hand.mentioned.actions and new.topic.actions <= {"change"}:
+            new.mentioned = merged(new.mentioned, Topic(in_hand.mentioned.actions, in_hand.mentioned.things))
         self.matters.append(new)
         self._focus(new)
 
     def _specify(self, matter: Matter, clause: Clause) -> None:
-        """Let "the blender" say which refund is meant."""
+        """Let "the blender", or an order number, say which refund is meant."""
         text = phrasing.trimmed(clause.text)
         topic = analyse(text)._replace(actions=frozenset())
         asked = any(said.does("ask") and _ASKS_WHICH.search(said.text) for said in self._last_agent_turn)
-        if topic.things and (
-            asked or (self._turn == matter.turn and re.match(r"(?i)it['’]?s (?:for|the) ", text))
-        ):
+        if topic.things and (asked or (self._turn == matter.turn and _ITS_FOR.match(text))):
             matter.explain(text, topic)
+        elif topic.references and self._earlier:
+            numbers = matter.topic._replace(references=topic.references)
+            intent = self._earlier.find(numbers, "", refers_back=True)
+            if intent and self._earlier.topic(intent).references & topic.references:
+                matter.intent = intent
 
     def _confirm_recalled(self, yes: Clause) -> None:
         """A yes to "are you calling about your refund?" raises it again."""
@@ -136,43 +153,63 @@ class _Tracker:
     def _settle(self, clause: Clause, outcome: Outcome) -> None:
         """The customer withdraws something, or says that it is solved."""
         topic = analyse(clause.text)
-        if matter := self._named(clause, topic):
-            self._decide(matter, outcome, clause)
-        elif (
-            self._recent
-            and not self._recent[-1].is_settled
-            and not other_action(topic, self._recent[-1].topic)
-        ):
+        in_hand = self._recent[-1] if self._recent else None
+        matter = self._named(clause, topic)
+        if not matter and in_hand and not in_hand.is_settled and not other_action(topic, in_hand.topic):
             # "That works" after a promise means only that the promise will do.
-            if outcome == "withdrawn" or self._recent[-1].outcome is None:
-                self._decide(self._recent[-1], outcome, clause)
-        else:
+            matter = in_hand if outcome == "withdrawn" or in_hand.outcome is None else None
+        if not matter:
             self._report(clause, topic, outcome)
+        elif outcome == "withdrawn":
+            # "I changed my mind" may be the reason for a return, and not the end of it.
+            if not any(said.does("ask") and _ASKS_WHY.search(said.text) for said in self._last_agent_turn):
+                self._decide(matter, outcome, clause)
+        elif matter.kind != "request" or matter.attended or matter.outcome or clause["resolved"] > 0.95:
+            self._decide(matter, outcome, clause)
 
     def _from_agent(self, clause: Clause) -> None:
-        if clause.does("recall"):
+        if clause.does("recall") and not clause.does("done"):
             return
-        outcomes: tuple[Outcome, ...] = "promised", "failed", "done"
-        if outcome := max((o for o in outcomes if clause.does(o)), key=clause.__getitem__, default=None):
+        in_hand = self._recent[-1] if self._recent else None
+        if in_hand and in_hand.kind == "request" and not in_hand.is_settled and not in_hand.mentioned.actions:
+            # The agent's own word for it may be the first sign that this is a booking.
+            in_hand.mentioned = merged(in_hand.mentioned, Topic(analyse(clause.text).actions & {"book"}))
+        if outcome := _outcome_of(clause):
             self._judge(clause, outcome)
-        elif clause.does("inform", "doing"):
-            pending = [matter for matter in self._recent if matter.is_pending]
-            topic = analyse(clause.text) if len(pending) > 1 else Topic()
-            if pending and not (
-                self._just_decided and not overlap(topic, pending[-1].mentioned) and pending[1:]
-            ):
-                max(reversed(pending), key=lambda matter: overlap(topic, matter.mentioned)).attended = True
+        elif _asks_for_details(clause):
+            if in_hand and in_hand.outcome is None:
+                in_hand.wrapped_up = False
+        elif pending := [matter for matter in self._recent if matter.is_pending]:
+            self._attend(pending, clause)
         if clause.does("closing"):
             self._wrap_up()
+
+    def _attend(self, pending: list[Matter], clause: Clause) -> None:
+        """The agent explains something, or sets about it."""
+        weight = clause["inform"] + clause["doing"] + clause["done"]
+        topic = analyse(clause.text) if len(pending) > 1 or self._just_decided else Topic()
+        matter = max(reversed(pending), key=lambda matter: overlap(topic, matter.mentioned))
+        is_still_on_the_last = self._just_decided and not overlap(topic, matter.mentioned)
+        if weight >= _SURE and not (is_still_on_the_last and matter.kind == "request"):
+            matter.attended = True
+        for question in pending:
+            question.attended |= question.kind == "question" and weight >= _SURE_OF_ANSWER
 
     def _judge(self, clause: Clause, outcome: Outcome) -> None:
         """The agent reports an outcome: find whose it is."""
         topic = analyse(clause.text)
+        if not self._recent and self._likeliest and outcome != "done" and not self._find(clause):
+            self._raise(self._likeliest[1])
         if _ALL.search(clause.text) and (pending := [m for m in self._recent if m.outcome is None]):
             for matter in pending:
                 self._decide(matter, outcome, clause)
         elif matter := self._named(clause, topic) or self._implied(topic, outcome):
-            self._decide(matter, outcome, clause)
+            is_an_answer = matter.kind == "question" and not matter.topic.follows_up and outcome != "done"
+            # To "is it in stock?", "I'm afraid not" is an answer like any other.
+            if is_an_answer and (outcome == "failed" or matter.attended):
+                matter.attended = True
+            else:
+                self._decide(matter, outcome, clause)
         elif outcome == "done":
             self._report(clause, topic, outcome)
 
@@ -184,6 +221,8 @@ class _Tracker:
 
         best = max(reversed(self._recent), key=fit, default=None)
         best = best if best and fit(best)[0] else None
+        if best and best.is_settled and best.decided_in < self._turn and not self._recent[-1].is_settled:
+            best = None  # words in common with a finished matter count for less than being the one in hand
         if intent := self._find(clause):
             own = self._earlier.topic(intent)
             if holder := self._holding(intent):
@@ -218,11 +257,13 @@ class _Tracker:
 
     def _decide(self, matter: Matter, outcome: Outcome, clause: Clause) -> None:
         same_breath = matter.decided_in == self._turn and matter.verdict
-        if matter.is_settled and outcome == "promised" and not _contrasts(clause):
-            return  # "It has been refunded. You will see it in three days."
+        if matter.is_settled and outcome == "promised" and not _CONTRAST.match(clause.text):
+            # "It has been refunded. You will see it in three days."
+            if not same_breath or same_breath["done"] > _SURE_AFTERWARDS:
+                return
         if same_breath and matter.outcome == outcome:
             return
-        if same_breath and matter.outcome == "promised" and outcome == "done" and not clause["done"] > 0.9:
+        if same_breath and outcome == "done" and clause["done"] < _SURE_AFTERWARDS:
             return
         matter.outcome, matter.verdict, matter.decided_in = outcome, clause, self._turn
         self._just_decided = matter
@@ -258,5 +299,14 @@ class _Tracker:
         self._recent = [*(other for other in self._recent[1 - _IN_MIND :] if other is not matter), matter]
 
 
-def _contrasts(clause: Clause) -> bool:
-    return bool(re.match(r"(?i)(?:but|however|mais|pero)\b|แต่", clause.text))
+def _outcome_of(clause: Clause) -> Outcome | None:
+    outcomes: tuple[Literal["promised", "failed", "done"], ...] = "promised", "failed", "done"
+    outcome = max(outcomes, key=clause.__getitem__)
+    rival = max(clause["inform"], clause["doing"]) - 0.1
+    is_a_question = clause.text.endswith("?") and outcome != "promised" and clause.does("ask")
+    return outcome if clause[outcome] >= max(_SURE, rival) and not is_a_question else None
+
+
+def _asks_for_details(clause: Clause) -> bool:
+    is_something_else = clause.does("closing", "inform", "doing") or clause.sentence.role != "agent"
+    return clause.does("ask", "ask_name") and not is_something_else
