@@ -23,7 +23,8 @@ MAX_ANSWER_TOKENS = 4_096
 
 _TOO_LONG = ("context_length", "context length", "context size", "context window", "too long", "too large")
 _FILTERED = ("content_filter", "content_policy", "invalid_prompt")
-_BAD_SETUP = ("response_format", "json_schema", "invalid model", "model_not_found", "api key", "api version")
+_BAD_SCHEMA = ("response_format", "schema", "maxlength", "maxitems")
+_BAD_SETUP = (*_BAD_SCHEMA, "invalid model", "model_not_found", "api key", "api version")
 _REMEDIES = {
     400: "check the key, and that llm.model exists and supports JSON Schema output",
     401: "check the key in the variable that llm.api_key_env names",
@@ -63,18 +64,23 @@ class Endpoint:
         self._client = _open_client(settings)
         self._name = f"the LLM at {urlsplit(str(self._client.base_url)).netloc.rpartition('@')[2]}"
         self._options: dict[str, Any] = {"temperature": 0, "max_completion_tokens": MAX_ANSWER_TOKENS}
+        self._takes_bounds = True
 
     async def ask(self, messages: list[dict[str, str]], schema: dict[str, Any]) -> str:
         """The text of the model's whole answer."""
         import openai
 
-        options = self._options
+        options, bounded = self._options, self._takes_bounds
         request: dict[str, Any] = {
             "model": self._settings.model,
             "messages": messages,
             "response_format": {
                 "type": "json_schema",
-                "json_schema": {"name": "memory", "strict": True, "schema": schema},
+                "json_schema": {
+                    "name": "memory",
+                    "strict": True,
+                    "schema": schema if bounded else _unbounded(schema),
+                },
             },
         }
         try:
@@ -94,6 +100,9 @@ class Endpoint:
             if status in (400, 422) and (refused := {name for name in options if name in said}):
                 # Reasoning models take no temperature, and some servers do not know the newer token limit.
                 self._options = {name: value for name, value in options.items() if name not in refused}
+                return await self.ask(messages, schema)
+            if status in (400, 422) and bounded and any(sign in said for sign in _BAD_SCHEMA):
+                self._takes_bounds = False
                 return await self.ask(messages, schema)
             fault = self._fault(status, said)
         else:
@@ -126,6 +135,14 @@ class Endpoint:
         if choice.finish_reason == "length":
             raise ExtractionError(f"{self._name} was cut off before the end of its answer")
         return choice.message.content or ""
+
+
+def _unbounded(node: object) -> object:
+    """A schema without `maxLength` and `maxItems`, which some strict endpoints refuse."""
+    if not isinstance(node, dict):
+        return node
+    bounds = [key for key in ("maxLength", "maxItems") if isinstance(node.get(key), int)]
+    return {key: _unbounded(value) for key, value in node.items() if key not in bounds}
 
 
 def _open_client(settings: LLM) -> "openai.AsyncOpenAI":

@@ -31,24 +31,19 @@ class LLMExtractor:
 
     async def extract(self, tasks: Sequence[Task]) -> list[Extraction | ExtractionError]:
         endpoint = await self._open()
-        outages: list[ExtractorUnavailableError] = []
-
-        async def attempt(task: Task) -> Extraction | ExtractionError:
-            async with self._slots:
-                if outages:  # the rest of the batch would only wait for the same fault
-                    return ExtractorUnavailableError(*outages[0].args)
-                try:
-                    return await self._extract(endpoint, task)
-                except ExtractionError as error:
-                    if isinstance(error, ExtractorUnavailableError):
-                        outages.append(error)
-                    return error
-
-        results = await asyncio.gather(*map(attempt, tasks))
-        if outages and all(isinstance(result, ExtractorUnavailableError) for result in results):
+        results = await self._attempt(endpoint, tasks, self._slots)
+        # A small server answers one at a time, so those that timed out may only have stood in line.
+        late = [n for n, result in enumerate(results) if isinstance(result, TimedOutError)]
+        if late and len(tasks) > 1:
+            again = await self._attempt(endpoint, [tasks[n] for n in late], asyncio.Semaphore(1))
+            for n, result in zip(late, again, strict=True):
+                results[n] = result
+        outages = [result for result in results if isinstance(result, ExtractorUnavailableError)]
+        if outages and len(outages) == len(results):
             raise outages[0]
-        # Others were answered, so one that timed out is itself at fault, and must not be tried for ever.
-        return [ExtractionError(*r.args) if isinstance(r, TimedOutError) else r for r in results]
+        # Others were answered, so the one that timed out alone is at fault, and must not be tried for ever.
+        slowest = next((outage for outage in outages if isinstance(outage, TimedOutError)), None)
+        return [ExtractionError(*slowest.args) if slowest and r is slowest else r for r in results]
 
     async def warm(self) -> None:
         await self._open()
@@ -62,6 +57,25 @@ class LLMExtractor:
         async with self._opening:
             self._endpoint = self._endpoint or await asyncio.to_thread(Endpoint, self._settings)
             return self._endpoint
+
+    async def _attempt(
+        self, endpoint: Endpoint, tasks: Sequence[Task], slots: asyncio.Semaphore
+    ) -> list[Extraction | ExtractionError]:
+        outages: list[ExtractorUnavailableError] = []
+
+        async def attempt(task: Task) -> Extraction | ExtractionError:
+            async with slots:
+                if outages:  # the rest of the batch would only wait for the same fault
+                    return type(outages[0])(*outages[0].args)
+                try:
+                    return await self._extract(endpoint, task)
+                except ExtractorUnavailableError as outage:
+                    outages.append(outage)
+                    return outage
+                except ExtractionError as error:
+                    return error
+
+        return await asyncio.gather(*map(attempt, tasks))
 
     async def _extract(self, endpoint: Endpoint, task: Task) -> Extraction:
         """Read all of it, in parts if need be: leaving out the middle could leave a settled request open."""

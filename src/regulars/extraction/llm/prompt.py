@@ -8,8 +8,9 @@ import msgspec
 from msgspec import Struct
 
 from regulars.errors import ExtractionError
-from regulars.extraction.contract import Extraction, Finding, Outcome, Request, Task
+from regulars.extraction.contract import MAX_QUOTE, MAX_SUMMARY, Extraction, Finding, Outcome, Request, Task
 from regulars.extraction.text import one_line
+from regulars.schema import Parameter
 
 _RULES = """\
 Record what a customer-service conversation shows, as JSON. C is the customer, A the agent. The \
@@ -23,7 +24,8 @@ summary: request and outcome, under 400 characters.
 parameters: only what the customer states or confirms of themselves, as corrected; no questions, \
 wishes or agent's offers."""
 
-_TEXT = {"type": "string"}
+_MOST_ITEMS = 12
+_PHRASE = {"type": "string", "maxLength": MAX_QUOTE}
 _FENCE = re.compile(r"\A```(?:json)?|```\Z")
 
 
@@ -53,24 +55,20 @@ def messages(task: Task, so_far: str = "") -> list[dict[str, str]]:
 
 
 def schema(task: Task) -> dict[str, Any]:
-    """A JSON Schema in the subset that strict endpoints share. Quotes come first, to ground what follows."""
-    finding = {"$ref": "#/$defs/said"}
+    """The answer's JSON Schema. Quotes come first to ground what follows; bounds stop a model that loops."""
+    said = {"$ref": "#/$defs/said"}
+    request = _object(quote=_PHRASE, text=_PHRASE, outcome=_choice("string", get_args(Outcome)))
     fields: dict[str, Any] = {
-        "name": {"anyOf": [finding, {"type": "null"}]},
-        "requests": _array(_object(quote=_TEXT, text=_TEXT, outcome=_choice("string", get_args(Outcome)))),
-        "notes": _array(finding),
-        "summary": _TEXT,
+        "name": {"anyOf": [said, {"type": "null"}]},
+        "requests": _array(request, _MOST_ITEMS),
+        "notes": _array(said, _MOST_ITEMS),
+        "summary": {"type": "string", "maxLength": MAX_SUMMARY},
     }
     if task.open_intents:
-        fields["closes"] = _array({"type": "integer"})
+        fields["closes"] = _array({"type": "integer"}, len(task.open_intents))
     if task.parameters:
-        fields["parameters"] = _strict(
-            {
-                p.variable: _array(_object(quote=_TEXT, value=_choice(p.type, p.values)))
-                for p in task.parameters
-            }
-        )
-    return _strict(fields) | {"$defs": {"said": _object(quote=_TEXT, value=_TEXT)}}
+        fields["parameters"] = _strict({p.variable: _findings(p) for p in task.parameters})
+    return _strict(fields) | {"$defs": {"said": _object(quote=_PHRASE, value=_PHRASE)}}
 
 
 def read_answer(content: str, task: Task) -> Extraction:
@@ -89,6 +87,11 @@ def read_answer(content: str, task: Task) -> Extraction:
     )
 
 
+def _findings(parameter: Parameter) -> dict[str, Any]:
+    finding = _object(quote=_PHRASE, value=_choice(parameter.type, parameter.values))
+    return _array(finding, len(parameter.values) if parameter.mode == "append" else 1)
+
+
 def _object(**fields: object) -> dict[str, Any]:
     return _strict(fields)
 
@@ -97,8 +100,8 @@ def _strict(fields: Mapping[str, object]) -> dict[str, Any]:
     return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
 
 
-def _array(items: object) -> dict[str, Any]:
-    return {"type": "array", "items": items}
+def _array(items: object, most: int) -> dict[str, Any]:
+    return {"type": "array", "items": items, "maxItems": most}
 
 
 def _choice(kind: str, values: Sequence[object]) -> dict[str, Any]:

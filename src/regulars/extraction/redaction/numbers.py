@@ -81,7 +81,7 @@ class Numbers:
         if ordinary.is_quantity(line, value):
             return None
         if kind is Kind.PIN and label.cue.weak:  # `code 731`, but not `code SAVE20`
-            return (self._fits([kind], value) and text[0].isalpha() == text[-1].isalpha()) or None
+            return text[0].isalpha() == text[-1].isalpha() if self._fits([kind], value) else None
         # Two digits at the end of a message are the start of one that goes on in the next.
         return len(digits) >= (2 if line.is_filler(value.end, len(line.text)) else 3) or None
 
