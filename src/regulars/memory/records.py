@@ -5,6 +5,7 @@ identity's own. Nothing ever moves between them: a link holds only while both re
 so one compare-and-swap makes or breaks it on any back end.
 """
 
+import msgspec
 from msgspec import Struct
 
 from regulars.clock import YEAR
@@ -13,6 +14,9 @@ from regulars.memory.identity import Address
 from regulars.memory.merge import merge
 from regulars.memory.space import Pauses
 from regulars.memory.visits import Visit
+
+MAX_MEMORY_BYTES = 850_000
+"""Leaves room in a document for the longest list of pending transcripts."""
 
 OWN = ""
 """The part of a record that came through no other identity."""
@@ -39,7 +43,18 @@ class Record(Stored):
         """Merge a visit in, and count the items that it pushed out."""
         self.expire(now)
         self.parts[part], dropped = merge([visit, *self.parts.get(part, ())])
+        dropped += self._make_room()
         self.dropped += dropped
+        return dropped
+
+    def _make_room(self) -> int:
+        """With raised limits or many channels, even bounded memory could outgrow a document."""
+        dropped = 0
+        while len(msgspec.json.encode(self.parts)) > MAX_MEMORY_BYTES:
+            longest = max(self.parts.values(), key=len)
+            oldest = longest[-max(len(longest) // 20, 1) :]
+            del longest[-len(oldest) :]
+            dropped += sum(len(v.intents) + sum(map(len, v.entries.values())) for v in oldest)
         return dropped
 
     def expire(self, now: float) -> int:
