@@ -46,7 +46,7 @@ async def test_raised_limits_still_fit_a_document(clock, extractor):
     ("lines", "more", "rule"),
     [
         (["hi"] * MAX_MESSAGES, ["hi"], "5,000 messages"),
-        (["ab 12 " * (MAX_BYTES // 6)], ["12345"], "1,000,000 bytes"),
+        (["plain words, " * 76 + "x" * 12] * (MAX_BYTES // 1_000), ["x"], "1,000,000 bytes"),
     ],
     ids=["messages", "bytes"],
 )

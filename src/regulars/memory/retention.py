@@ -6,6 +6,7 @@ from regulars.memory.identity import Address, Who
 from regulars.memory.records import ChannelRecord, Record, shape_of
 from regulars.memory.space import Space
 from regulars.memory.transcript import Transcript, discard, wipe
+from regulars.storage.contract import MAX_KEY_BYTES
 from regulars.storage.keys import user_state_prefix
 
 
@@ -74,7 +75,8 @@ def addresses(customer: Customer) -> dict[str, Address]:
 def state_prefixes(space: Space, customer: Customer) -> set[str]:
     agent = space.agent.name
     by_address = {user_state_prefix(agent, a.channel, a.user) for a in addresses(customer).values()}
-    return by_address.union(*(record.state_prefixes for record in customer.records.values()))
+    prefixes = by_address.union(*(record.state_prefixes for record in customer.records.values()))
+    return {prefix for prefix in prefixes if len(prefix.encode()) <= MAX_KEY_BYTES}  # none is under a longer
 
 
 async def forget(space: Space, transaction: Transaction, who: Who) -> bool:
