@@ -4,10 +4,12 @@ import asyncio
 from itertools import islice
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from regulars.conversation import Message
 from regulars.errors import InputError, RegularsError
 from regulars.extraction.contract import Extraction, Finding, Outcome
+from regulars.extraction.text import one_line
 from regulars.server.agents import Hosted
 from regulars.transcripts import BadRecord, Entry, ReadOptions, read_bytes
 
@@ -68,12 +70,10 @@ class Trial(Struct, frozen=True):
 
 
 async def try_out(hosted: Hosted, upload: Upload) -> Trial:
-    from regulars.extraction.redaction import redact
-
     records = await asyncio.to_thread(_read, upload)
     entries = [record for record in records[:MAX_RECORDS] if isinstance(record, Entry)]
     results = await hosted.memory.preview([entry.conversation for entry in entries])
-    messages = await asyncio.to_thread(lambda: [redact(entry.conversation.messages) for entry in entries])
+    messages = await asyncio.to_thread(lambda: [_as_quoted(entry.conversation.messages) for entry in entries])
     conversations = [
         TriedConversation(entry.conversation.effective_id, entry.place, redacted, *_shown(result))
         for entry, redacted, result in zip(entries, messages, results, strict=True)
@@ -99,6 +99,13 @@ def _read(upload: Upload) -> list[Entry | BadRecord]:
         encoding=encoding,
     )
     return list(islice(read_bytes(data, upload.filename[:200], options), MAX_RECORDS + 1))
+
+
+def _as_quoted(messages: list[Message]) -> list[Message]:
+    """Without secrets, and spelled as quotes are, so that each quote can be found in them."""
+    from regulars.extraction.redaction import redact
+
+    return [replace(message, text=one_line(message.text)) for message in redact(messages)]
 
 
 def _shown(result: Extraction | RegularsError) -> tuple[TriedExtraction | None, str | None]:
