@@ -9,6 +9,7 @@ from typing import Any
 
 from litestar import Request, Response, Router, get
 from litestar.exceptions import NotFoundException
+from litestar.params import FromPath
 from litestar.response import Redirect
 
 __all__ = ["router"]
@@ -27,7 +28,8 @@ _FRAMEABLE = "panel.html"
 
 @get("/", sync_to_thread=False)
 def home(request: Request[Any, Any, Any]) -> Redirect:
-    return Redirect(f"./{_last_segment(request)}/console/" if _last_segment(request) else "console/")
+    folder = _last_segment(request)
+    return Redirect(f"./{folder}/console/" if folder else "console/")
 
 
 @get("/console", sync_to_thread=False)
@@ -41,7 +43,7 @@ def panel(request: Request[Any, Any, Any]) -> Response[Any]:
 
 
 @get("/console/static/{name:path}", sync_to_thread=False)
-def asset(name: str) -> Response[bytes]:
+def asset(name: FromPath[str]) -> Response[bytes]:
     if name.endswith(".html") or name[1:] not in _files():
         raise NotFoundException("the console has no such file")
     return _serve(name[1:])

@@ -7,6 +7,8 @@ import { signInPage } from "./pages/sign-in.js";
 import { shell } from "./shell.js";
 import { load } from "./ui/surfaces.js";
 
+const ENDED = "Your session has ended. Sign in again to go on.";
+
 const app = document.getElementById("app");
 let key = null;
 
@@ -20,7 +22,7 @@ async function show({ moved = false } = {}) {
 
 async function build() {
   const { token } = currentAddress();
-  let problem;
+  let problem = key && ENDED;
   if (token) {
     history.replaceState(null, "", location.pathname);
     try {
@@ -46,7 +48,7 @@ function signedOut(problem) {
 
 sessionEvents.addEventListener("ended", () => {
   document.querySelector("dialog")?.close();
-  fill(app, signedOut("Your session has ended. Sign in again to go on.")).querySelector("input").focus();
+  fill(app, signedOut(ENDED)).querySelector("input").focus();
 });
 addEventListener("hashchange", () => show({ moved: true }));
 show();

@@ -18,7 +18,10 @@ async function build() {
   try {
     const { agent, profile, expiresAt } = await customer.open();
     clearTimeout(expiry);
-    expiry = setTimeout(() => load(region, build), Math.max(new Date(expiresAt) - Date.now() + 1000, SHORTEST_WAIT));
+    expiry = setTimeout(
+      () => load(region, build),
+      Math.max(new Date(expiresAt) - Date.now() + 1000, SHORTEST_WAIT),
+    );
     return customerFile({ profile, parameters: agent.parameters, customer, refresh });
   } catch (error) {
     if (error.status === 401 || error.status === 403) return expired();
@@ -33,7 +36,11 @@ async function refresh() {
 
 function expired() {
   document.querySelector("dialog")?.close();
-  return empty("lock", "This link has expired", "Open the customer again from your desktop to get a new one.");
+  return empty(
+    "lock",
+    "This link has expired",
+    "Open the customer again from your desktop to get a new one.",
+  );
 }
 
 // A desktop moves on to its next customer by changing only the fragment, which loads nothing by itself.

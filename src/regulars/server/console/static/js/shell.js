@@ -33,9 +33,18 @@ export function shell(key, agents, reload) {
   // Pinned, so that a newly created agent cannot take this one's place at the next reload.
   if (usable) history.replaceState(null, "", addressOf(page.id, agent.name));
 
-  const main = h("main", { tabindex: -1 }, usable ? page.view({ key, agent, reload }) : nothingToShow(key, agents));
+  const main = h(
+    "main",
+    { tabindex: -1 },
+    usable ? page.view({ key, agent, reload }) : nothingToShow(key, agents),
+  );
   const link = ({ id, title, symbol }) =>
-    h("a", { href: addressOf(id, agent.name), "aria-current": id === page.id && "page" }, icon(symbol), title);
+    h(
+      "a",
+      { href: addressOf(id, agent.name), "aria-current": id === page.id && "page" },
+      icon(symbol),
+      title,
+    );
   const sidebar = h(
     "aside.sidebar",
     brand(),
@@ -47,7 +56,12 @@ export function shell(key, agents, reload) {
       button({ symbol: "exit", name: "Sign out", kind: "quiet.small" }, signOut),
     ),
   );
-  return h("div.shell", button({ label: "Skip to the page", kind: "skip" }, () => main.focus()), sidebar, main);
+  return h(
+    "div.shell",
+    button({ label: "Skip to the page", kind: "skip" }, () => main.focus()),
+    sidebar,
+    main,
+  );
 }
 
 function agentChoice(agents, agent, page) {

@@ -47,7 +47,10 @@ async function saveExport(customer) {
 function optOut(customer) {
   return ask({
     title: "Opt this customer out of memory?",
-    content: h("p", "Nothing will be remembered or recalled for them, on any linked channel, until they opt in."),
+    content: h(
+      "p",
+      "Nothing will be remembered or recalled for them, on any linked channel, until they opt in.",
+    ),
     confirm: "Opt out",
     action: customer.optOut,
   });
@@ -56,7 +59,10 @@ function optOut(customer) {
 function optIn(customer) {
   return ask({
     title: "Opt this customer back in?",
-    content: h("p", "Do this only at their request. Conversations that start from now on will be remembered."),
+    content: h(
+      "p",
+      "Do this only at their request. Conversations that start from now on will be remembered.",
+    ),
     confirm: "Opt in",
     action: customer.optIn,
   });

@@ -25,20 +25,28 @@ export function correctParameter(customer, parameter, held) {
   const choices = parameter.values.map((value, index) => [index, shownValue(value)]);
   if (held !== undefined) choices.push(["none", appends ? "None (remove it)" : "None (clear it)"]);
   const choice = select(choices, parameter.values.indexOf(held));
-  const hint = replacing === undefined ? OUTRANKS : `This takes the place of every “${shownValue(held)}” entry.`;
+  const hint =
+    replacing === undefined ? OUTRANKS : `This takes the place of every “${shownValue(held)}” entry.`;
   return ask({
     title: `${held !== undefined ? "Correct" : appends ? "Add to" : "Set"} ${parameter.name}`,
     content: field("Value", choice, { hint }),
     confirm: "Save",
     action: () =>
-      customer.correct({ variable: parameter.name, value: parameter.values[choice.value] ?? null, replacing }),
+      customer.correct({
+        variable: parameter.name,
+        value: parameter.values[choice.value] ?? null,
+        replacing,
+      }),
   });
 }
 
 export function closeIntent(customer, intent) {
   return ask({
     title: "Close this request?",
-    content: [said("p.value", intent.value), h("p.muted", "No agent will bring it up again, on any channel.")],
+    content: [
+      said("p.value", intent.value),
+      h("p.muted", "No agent will bring it up again, on any channel."),
+    ],
     confirm: "Close request",
     action: () => customer.closeIntent(intent.id),
   });

@@ -25,7 +25,7 @@ export function evidence(item) {
   const soon = new Date(item.expiresAt) - Date.now() < EXPIRES_SOON;
   const summary = h(
     "summary",
-    origin ? [h("bdi", origin), " ", relative(item.at)] : capitalised(relative(item.at)),
+    origin ? [h("bdi", origin), ", ", relative(item.at)] : capitalised(relative(item.at)),
     " · ",
     h(soon ? "span.soon" : "span", `expires ${relative(item.expiresAt)}`),
     icon("chevron"),
@@ -33,9 +33,10 @@ export function evidence(item) {
   const details = h(
     "div",
     item.quote && said("blockquote", `“${item.quote}”`),
-    h("p", `${SOURCES[item.source]}, ${exact(item.at)}`),
-    item.user && h("p", h("bdi", item.user), " · conversation ", h("bdi", item.conversation)),
-    h("p", `Expires ${exact(item.expiresAt)}`),
+    h("p", `${SOURCES[item.source]} on ${exact(item.at)}`),
+    item.channel &&
+      h("p.said", "Conversation ", h("bdi", item.conversation), item.user && [" with ", h("bdi", item.user)]),
+    h("p", `Expires on ${exact(item.expiresAt)}`),
   );
   return h("details.evidence", summary, details);
 }

@@ -3,7 +3,7 @@
 import { h } from "../lib/dom.js";
 import { button } from "../ui/controls.js";
 import { empty, notice, toast } from "../ui/surfaces.js";
-import { historyCards, identityCard, intentsCard, parametersCard } from "./sections.js";
+import { identityCard, intentsCard, notesCard, parametersCard, summariesCard } from "./sections.js";
 
 /**
  * `customer` makes corrections, `refresh` loads and shows the file anew,
@@ -13,22 +13,33 @@ export function customerFile({ profile, parameters, customer, refresh, actions }
   const { status, pending, evidence } = profile.context;
   const buttons = actions && h("div.cluster", actions);
   if (profile.optedOut) {
-    return empty("power", "This customer has opted out", "Nothing is remembered or recalled for them.", buttons);
+    return empty(
+      "power",
+      "This customer has opted out",
+      "Nothing is remembered or recalled for them.",
+      buttons,
+    );
   }
   if (status === "off") return memoryOff(buttons);
   if (status === "unidentified") {
-    return empty("contact", "Several customers share this identity", "Find the right one by their contact ID.");
+    return empty(
+      "contact",
+      "Several customers share this identity",
+      "Find the right one by their contact ID.",
+    );
   }
 
   const file = {
     profile,
     parameters,
     itemsOf: (variable) => evidence.filter((item) => item.variable === variable),
-    change: (question, ...about) => async () => {
-      if (!(await question(customer, ...about))) return;
-      await refresh();
-      toast("Saved");
-    },
+    change:
+      (question, ...about) =>
+      async () => {
+        if (!(await question(customer, ...about))) return;
+        await refresh();
+        toast("Saved");
+      },
   };
   const reload = button({ label: "Refresh", kind: "small" }, refresh);
   return h(
@@ -38,11 +49,20 @@ export function customerFile({ profile, parameters, customer, refresh, actions }
       identityCard(file, actions),
       pending && notice(["Their latest conversation isn’t in memory yet.", reload], { symbol: "clock" }),
       status === "new" && !pending && notice("Nothing is remembered about this customer."),
-      h("div.file", h("div.stack", intentsCard(file), historyCards(file)), h("div.stack", parametersCard(file))),
+      h(
+        "div.file",
+        h("div.stack", intentsCard(file), summariesCard(file)),
+        h("div.stack", parametersCard(file), notesCard(file)),
+      ),
     ),
   );
 }
 
 export function memoryOff(actions) {
-  return empty("power", "Memory is off", "Nothing is remembered or shown until it is turned on again.", actions);
+  return empty(
+    "power",
+    "Memory is off",
+    "Nothing is remembered or shown until it is turned on again.",
+    actions,
+  );
 }

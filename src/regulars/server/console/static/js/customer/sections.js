@@ -35,9 +35,15 @@ export function identityCard(file, actions) {
 }
 
 function channels({ contactId, channels }) {
-  const entry = (symbol, label, id, ...more) => h("li", icon(symbol), h("span.muted", label), said("span", id), more);
+  const entry = (symbol, label, id, ...more) =>
+    h("li", icon(symbol), h("span.muted", label), said("span", id), more);
   const entries = channels.map(({ channel, user, shared }) =>
-    entry(channel === "voice" ? "phone" : "chat", channelName(channel), user, shared && badge("Shared", "warning")),
+    entry(
+      channel === "voice" ? "phone" : "chat",
+      channelName(channel),
+      user,
+      shared && badge("Shared", "warning"),
+    ),
   );
   if (contactId) entries.unshift(entry("contact", "Contact", contactId));
   return entries.length > 0 && h("ul.channels.cluster", { "aria-label": "Linked channels" }, entries);
@@ -67,7 +73,8 @@ function parameterRow(file, parameter) {
     const name = `Correct ${parameter.name}: ${shownValue(entry.value)}`;
     return item(entry, shownValue(entry.value), edit("edit", name, entry.value));
   };
-  const add = (appends || held.length === 0) && edit("plus", `${appends ? "Add to" : "Set"} ${parameter.name}`);
+  const add =
+    (appends || held.length === 0) && edit("plus", `${appends ? "Add to" : "Set"} ${parameter.name}`);
   return h(
     "div",
     h("div.item", h("h3.label", parameter.name), add),
@@ -75,15 +82,18 @@ function parameterRow(file, parameter) {
   );
 }
 
-/** A summary rests on its whole conversation. A note, such as an order number, has a quote. */
-export function historyCards(file) {
-  const items = file.itemsOf("pastConversationSummary");
-  const summaries = items.filter((one) => !one.quote).map((one) => h("li", said("p", one.value), evidence(one)));
-  const notes = items.filter((one) => one.quote).map((note) => item(note, capitalised(note.value)));
-  return [
-    card({ title: "Recent conversations", kind: "history" }, list(summaries, "None is remembered.")),
-    notes.length > 0 && card({ title: "References and preferences", kind: "history" }, list(notes)),
-  ];
+// One variable holds both summaries and notes, such as an order number. Only a note has a quote.
+
+export function summariesCard(file) {
+  const summaries = file.itemsOf("pastConversationSummary").filter(({ quote }) => !quote);
+  const rows = summaries.map((summary) => h("li", said("p", summary.value), evidence(summary)));
+  return card({ title: "Recent conversations", kind: "past" }, list(rows, "None is remembered."));
+}
+
+export function notesCard(file) {
+  const notes = file.itemsOf("pastConversationSummary").filter(({ quote }) => quote);
+  const rows = notes.map((note) => item(note, capitalised(note.value)));
+  return rows.length > 0 && card({ title: "References and preferences", kind: "past" }, list(rows));
 }
 
 function item(held, text, action) {

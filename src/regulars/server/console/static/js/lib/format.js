@@ -31,8 +31,9 @@ export function shownValue(value) {
   return String(value);
 }
 
+/** Only a plain first word gains a capital. "iPhone", "ab-123" and "maxValues:" stay as they are. */
 export function capitalised(text) {
-  return text.charAt(0).toUpperCase() + text.slice(1);
+  return text.replace(/^\p{Ll}(?=[\p{Ll}'’]*(\s|$))/u, (letter) => letter.toUpperCase());
 }
 
 /** The first letter. In Thai that is the consonant, even when a vowel is written before it. */

@@ -1,12 +1,14 @@
 // One request to the service, and its errors.
 
+import { capitalised } from "./format.js";
+
 /** Where the service is mounted. This file is at console/static/js/lib/ below it. */
 export const ROOT = new URL("../../../../", import.meta.url);
 
 /** `status` is 0 when there was no answer at all. */
 export class Problem extends Error {
   constructor(status, detail) {
-    super(detail.charAt(0).toUpperCase() + detail.slice(1) + (/[.?]$/.test(detail) ? "" : "."));
+    super(capitalised(detail) + (/[.?]$/.test(detail) ? "" : "."));
     this.status = status;
   }
 }
@@ -31,17 +33,25 @@ export async function request(method, path, { body, headers, token } = {}) {
     throw new Problem(0, "the service can’t be reached");
   }
   const answer = text && response.headers.get("Content-Type")?.includes("json") ? fromJson(text) : null;
-  if (!response.ok) throw new Problem(response.status, answer?.detail ?? `the service answered ${response.status}`);
+  if (!response.ok)
+    throw new Problem(response.status, answer?.detail ?? `the service answered ${response.status}`);
   return answer;
 }
 
-// JavaScript would round a long whole number, such as an account code, so those are kept as BigInt.
-
 export function fromJson(text) {
-  const isLong = (value, source) => !Number.isSafeInteger(value) && /^-?\d+$/.test(source);
-  return JSON.parse(text, (_, value, context) => (isLong(value, context?.source) ? BigInt(context.source) : value));
+  return JSON.parse(text, (_, value, { source } = {}) => {
+    // JavaScript would round a long whole number, such as an account code.
+    if (!Number.isSafeInteger(value) && /^-?\d+$/.test(source)) return BigInt(source);
+    // A parameter may be named "constructor", which every ordinary object seems to hold.
+    const isObject = typeof value === "object" && value !== null && !Array.isArray(value);
+    return isObject ? Object.setPrototypeOf(value, null) : value;
+  });
 }
 
 export function toJson(data, indent) {
-  return JSON.stringify(data, (_, value) => (typeof value === "bigint" ? JSON.rawJSON(String(value)) : value), indent);
+  return JSON.stringify(
+    data,
+    (_, value) => (typeof value === "bigint" ? JSON.rawJSON(String(value)) : value),
+    indent,
+  );
 }

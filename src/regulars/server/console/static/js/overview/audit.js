@@ -24,6 +24,7 @@ const ACTIONS = {
   delete: "Deleted the agent",
   retry: "Retried an extraction",
 };
+const VIA = { key: "API", console: "console", panel: "panel" };
 
 export async function auditCard(api) {
   const body = h("tbody");
@@ -38,19 +39,32 @@ export async function auditCard(api) {
 
   const more = button({ label: "Show earlier", kind: "quiet.small" }, addPage);
   await addPage();
-  const head = h("thead", h("tr", ["When", "Action", "Key", "Customer"].map((title) => h("th", title))));
-  const table = h("div.table", { tabindex: 0, role: "group", "aria-label": "Entries" }, h("table", head, body));
+  const head = h(
+    "thead",
+    h(
+      "tr",
+      ["When", "Action", "Key", "Customer"].map((title) => h("th", title)),
+    ),
+  );
+  const table = h(
+    "div.table",
+    { tabindex: 0, role: "group", "aria-label": "Entries" },
+    h("table", head, body),
+  );
   const lead = "Which key did what. A customer shows only as a digest.";
-  return card({ title: "Audit trail", lead }, body.rows.length > 0 ? [table, more] : h("p.muted", "Nothing yet."));
+  return card(
+    { title: "Audit trail", lead },
+    body.rows.length > 0 ? [table, more] : h("p.muted", "Nothing yet."),
+  );
 }
 
-function row({ at, action, key, keyName, role, via, customer, contact, count }) {
+function row({ at, action, key, keyName, via, customer, contact, count }) {
   const digest = contact ?? customer;
   return h(
     "tr",
     h("td.muted", exact(at)),
     h("td", ACTIONS[action] ?? action, count > 1 && h("span.muted", ` × ${count}`)),
-    h("td", { title: key }, keyName || key, h("span.muted", via === "key" ? ` · ${role}` : ` · ${role}, in the ${via}`)),
+    h("td", { title: key }, keyName || key, h("span.muted", ` · ${VIA[via]}`)),
     h("td.muted", digest && h("code", { title: digest }, digest.slice(0, 8))),
   );
 }

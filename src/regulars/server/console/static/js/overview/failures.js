@@ -25,7 +25,8 @@ export function failuresCard(api, failed, refresh) {
       ),
       button({ label: "Retry", name: `Retry ${one.conversation}`, kind: "small" }, retry([one])),
     );
-  const aside = failed.length > 1 && button({ label: `Retry these ${failed.length}`, kind: "small" }, retry(failed));
+  const aside =
+    failed.length > 1 && button({ label: `Retry these ${failed.length}`, kind: "small" }, retry(failed));
   const lead = "Each transcript waits here until it is retried or expires.";
   return card({ title: "Failed extractions", lead, aside }, h("ul.rows", failed.map(row)));
 }

@@ -23,14 +23,21 @@ export function figures({ outcomes, parameters, queue }, agent) {
     .sort((a, b) => b[1] - a[1]);
   const skipped = reasons.reduce((sum, [, count]) => sum + count, 0);
   const filled = agent.parameters.map(({ name }) => [name, parameters[variableOf(name)] ?? 0]);
-  const oldest = queue.oldestQueuedAt ? `The oldest came ${relative(queue.oldestQueuedAt)}` : "The queue is empty";
+  const oldest = queue.oldestQueuedAt
+    ? `The oldest came ${relative(queue.oldestQueuedAt)}`
+    : "The queue is empty";
 
   return [
     h(
       "dl.tiles",
       tile("Remembered", remembered, `Kept for ${counted(agent.retentionDays, "day")}`),
       tile("Skipped", skipped, "Left out by a rule"),
-      tile("Failed", failed, queue.failed ? `${queue.failed} can be retried` : "Nothing to retry", queue.failed > 0),
+      tile(
+        "Failed",
+        failed,
+        queue.failed ? `${queue.failed} can be retried` : "Nothing to retry",
+        queue.failed > 0,
+      ),
       tile("Waiting now", queue.queued, queue.live ? `${queue.live} more still live` : oldest),
     ),
     h(

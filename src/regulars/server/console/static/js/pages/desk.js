@@ -18,11 +18,14 @@ export function deskPage({ key, agent }) {
   const hint = "Search by their phone number, their user ID on a channel, or your own contact ID for them.";
   const region = h("div", agent.on ? empty("search", "Find a customer", hint) : memoryOff());
 
+  let latest;
+
   async function find(who) {
     const customer = customerApi(agent.name, who);
     const show = async (options) => {
       await load(region, build, options);
-      region.querySelector("h2")?.focus({ preventScroll: true });
+      // After an error the focus stays in the search, where the slip can be put right.
+      region.querySelector(":scope > :not([role=alert]) h2")?.focus({ preventScroll: true });
     };
     const refresh = () => latest === customer && show({ keep: true });
     const build = async () => {
@@ -34,14 +37,18 @@ export function deskPage({ key, agent }) {
     await show();
   }
 
-  let latest;
   const header = pageHeader("Desk", "What is remembered about a customer, and why.");
   return h("div.stack", header, searchForm(find), region);
 }
 
 function searchForm(find) {
   const text = { required: true, autocomplete: "off", spellcheck: "false" };
-  const channel = h("input.channel", { ...text, value: "chat", "aria-label": "Channel", placeholder: "Channel" });
+  const channel = h("input.channel", {
+    ...text,
+    value: "chat",
+    "aria-label": "Channel",
+    placeholder: "Channel",
+  });
   const input = h("input", text);
   const inputs = h("div.joined");
   const submit = h("button.button.primary", icon("search"), "Find");
@@ -49,7 +56,11 @@ function searchForm(find) {
 
   function choose(id) {
     way = WAYS[id];
-    Object.assign(input, { type: id === "phone" ? "tel" : "text", ariaLabel: way.label, placeholder: way.label });
+    Object.assign(input, {
+      type: id === "phone" ? "tel" : "text",
+      ariaLabel: way.label,
+      placeholder: way.label,
+    });
     fill(inputs, id === "user" && channel, input, submit);
   }
 

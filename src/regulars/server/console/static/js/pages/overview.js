@@ -20,7 +20,8 @@ export function overviewPage({ agent }) {
     const [overview, failed, audit] = await Promise.all([api.overview(days), api.failed(), auditCard(api)]);
     const settings = h("a", { href: addressOf("settings", agent.name) }, "Open settings");
     return [
-      !overview.on && notice(["Memory is off, so nothing is being remembered.", settings], { tone: "warning" }),
+      !overview.on &&
+        notice(["Memory is off, so nothing is being remembered.", settings], { tone: "warning" }),
       figures(overview, agent),
       failed.length > 0 && failuresCard(api, failed, refresh),
       audit,
@@ -34,5 +35,9 @@ export function overviewPage({ agent }) {
   });
   load(region, build);
   const actions = [period, button({ symbol: "refresh", name: "Refresh" }, refresh)];
-  return h("div.stack", pageHeader("Overview", "What became of this agent’s conversations.", actions), region);
+  return h(
+    "div.stack",
+    pageHeader("Overview", "What became of this agent’s conversations.", actions),
+    region,
+  );
 }

@@ -25,12 +25,20 @@ export function settingsPage({ key, agent, reload }) {
     const draft = await openDraft(await api.read());
     const form = h("div.stack", parametersCard(draft), instructionsCard(draft), generalCards(draft));
     if (draft.readOnly) form.prepend(notice(OWNERS[agent.owner], { symbol: "lock" }));
-    else form.append(h("div", deleteAgentButton(api, draft)), saveBar(api, draft, form, reload));
+    else form.append(h("div", deleteAgentButton(api, draft)), saveBar(api, draft, form, refresh));
     return form;
   }
 
+  async function refresh() {
+    await load(region, build, { keep: true });
+    region.querySelector("h2").focus({ preventScroll: true });
+  }
+
   const exportToml = async () => download("agent.toml", (await api.read()).toml, "application/toml");
-  const actions = [button({ label: "Export TOML", symbol: "download" }, exportToml), !key.agent && newAgentButton()];
+  const actions = [
+    button({ label: "Export TOML", symbol: "download" }, exportToml),
+    !key.agent && newAgentButton(),
+  ];
   load(region, build);
   const header = pageHeader("Settings", "What this agent remembers, and how it uses it.", actions);
   return h("div.stack", header, switchCard(api, agent, reload), region);

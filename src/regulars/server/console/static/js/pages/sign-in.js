@@ -21,7 +21,10 @@ export function signInPage(problem, onSignedIn) {
   function onsubmit(event) {
     event.preventDefault();
     whileBusy(submit, signIn, (error) => {
-      showProblem(input, error.status === 401 ? "That key is not valid, or has been revoked." : error.message);
+      showProblem(
+        input,
+        error.status === 401 ? "That key is not valid, or has been revoked." : error.message,
+      );
       input.select();
     });
   }

@@ -2,10 +2,14 @@
 
 import { agentApi } from "../api.js";
 import { h } from "../lib/dom.js";
+import { Problem } from "../lib/http.js";
 import { readingOptions } from "../try/options.js";
 import { results } from "../try/results.js";
 import { button, field } from "../ui/controls.js";
 import { load, pageHeader } from "../ui/surfaces.js";
+
+// Well past the service's own limit. This only spares the browser from reading such a file.
+const MAX_FILE_BYTES = 16_000_000;
 
 const EXAMPLE = `Agent: Thanks for calling. Who am I speaking with?
 Customer: Hello, my name is Priya Raman. I'm a silver member.
@@ -44,7 +48,8 @@ export function tryPage({ agent }) {
     form.requestSubmit();
   }
 
-  const hint = "Lines that start with a speaker, or any transcript format that Regulars reads, such as JSON or CSV.";
+  const hint =
+    "Lines that start with a speaker, or any transcript format that Regulars reads, such as JSON or CSV.";
   const form = h(
     "form.card.stack",
     { onsubmit },
@@ -64,6 +69,7 @@ export function tryPage({ agent }) {
 
 /** The bytes go as they are, since only the service knows how each format is encoded. */
 function base64(file) {
+  if (file.size > MAX_FILE_BYTES) throw new Problem(413, "that file is too large to try; use a part of it");
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
     reader.onload = () => resolve(reader.result.split("base64,")[1] ?? "");

@@ -30,7 +30,9 @@ async function createAgent() {
     }
   }
 
-  const content = field("Name", input, { hint: "Its memory is kept under this name, so it can’t be changed." });
+  const content = field("Name", input, {
+    hint: "Its memory is kept under this name, so it can’t be changed.",
+  });
   if (await ask({ title: "New agent", content, confirm: "Create", action })) {
     location.hash = addressOf("settings", name());
   }

@@ -19,23 +19,27 @@ export async function openDraft(stored) {
 }
 
 class Draft {
-  /** The service's last word on it: `problems`, `warnings`, `variables` and `limits`. */
+  /** The service's last word on it: `problems`, `warnings` and `limits`. */
   verdict;
   watchers = [];
   #timer;
   #checks = 0;
 
   constructor({ definition, etag, owner }) {
-    this.saved = { parameters: [], children: [], ...definition };
+    this.saved = definition;
     this.definition = fromJson(toJson(this.saved));
     this.etag = etag;
     this.readOnly = owner !== "console";
-    /** For each parameter that is stored already, what is stored. */
-    this.origins = new Map(this.definition.parameters.map((one, index) => [one, this.saved.parameters[index]]));
+    this.storedParameters = new Set(this.definition.parameters);
   }
 
   get isChanged() {
     return toJson(this.definition) !== toJson(this.saved);
+  }
+
+  /** A limit that the draft itself sets. While its field holds no number, the saved one counts. */
+  limit(key) {
+    return Number.isInteger(this.definition[key]) ? this.definition[key] : this.saved[key];
   }
 
   /** Call `watcher` after every edit and every check, with which of the two it was. */
@@ -58,7 +62,8 @@ class Draft {
     const number = ++this.#checks;
     const verdict = await drafts.check(this.definition);
     if (number !== this.#checks) return;
-    this.verdict = verdict;
+    // What only a file may set is no problem in a file's own agent.
+    this.verdict = this.readOnly ? { ...verdict, problems: [] } : verdict;
     this.#tell("check");
   }
 

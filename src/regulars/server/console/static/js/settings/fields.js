@@ -14,12 +14,6 @@ export function bind(draft, control, { target, key, path = key, read = () => con
   return control;
 }
 
-/** A number if the text is one. Anything else goes to the service as typed, which says what is wrong. */
-export function numberOrText(text) {
-  if (!/^-?\d+(\.\d+)?$/.test(text)) return text;
-  return text.includes(".") || Number.isSafeInteger(Number(text)) ? Number(text) : BigInt(text);
-}
-
 /** Put each problem beside its control, and return those that have none. */
 export function placeProblems(form, problems) {
   const homeless = new Set(problems);
@@ -29,9 +23,10 @@ export function placeProblems(form, problems) {
     own.forEach((problem) => homeless.delete(problem));
     const lines = own.map(({ field, message }) => {
       const index = field.slice(path.length).match(/\d+/);
-      return index ? `Value ${Number(index[0]) + 1} ${message}` : capitalised(message);
+      const rule = message.replace(/ \(in ['"].*['"]\)$/, ""); // beside its field, the place is plain
+      return index ? `Value ${Number(index[0]) + 1} ${rule}` : capitalised(rule);
     });
-    // Nobody is told off for a field that they have not reached yet.
+    // Nobody is told off for a field that they have not typed in yet.
     showProblem(control, "untouched" in control.dataset ? "" : lines.join("\n"));
   }
   return [...homeless];

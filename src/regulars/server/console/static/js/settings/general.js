@@ -3,18 +3,20 @@
 import { h } from "../lib/dom.js";
 import { field } from "../ui/controls.js";
 import { card } from "../ui/surfaces.js";
-import { bind, numberOrText } from "./fields.js";
+import { bind } from "./fields.js";
 import { valuesField } from "./values.js";
 
 export function generalCards(draft) {
   const target = draft.definition;
 
-  /** An empty field leaves the setting at the service's default, which its placeholder shows. */
-  function setting(key, label, hint, parse = numberOrText) {
-    const input = h("input", { value: target[key], placeholder: draft.verdict.defaults[key], autocomplete: "off" });
-    const read = () => (input.value.trim() ? parse(input.value.trim()) : undefined);
-    return field(label, bind(draft, input, { target, key, read }), { hint });
+  /** An empty field counts as 0, for which the service names the range. */
+  function setting(key, label, hint) {
+    const input = h("input", { type: "number", step: "any", value: target[key] });
+    return field(label, bind(draft, input, { target, key, read: () => Number(input.value) }), { hint });
   }
+
+  const region = h("input", { value: target.region, autocomplete: "off" });
+  bind(draft, region, { target, key: "region", read: () => region.value.trim() || null });
 
   const key = "voiceRequiresAuthentication";
   const checkbox = h("input", { type: "checkbox", checked: target[key] });
@@ -33,7 +35,7 @@ export function generalCards(draft) {
       { title: "Phone calls" },
       h(
         "div.stack",
-        setting("region", "Region", "A country code such as US or TH, to read numbers that have none.", String),
+        field("Region", region, { hint: "Such as US or TH, to read numbers that have no country code." }),
         ownNumbers.element,
         field("Require authentication", checkbox, { hint: "Caller ID alone then recognises nobody." }),
       ),
@@ -42,7 +44,11 @@ export function generalCards(draft) {
       { title: "Time and limits" },
       h(
         "div.stack",
-        setting("retentionDays", "Retention, in days", "Each item expires this long after it was last stated."),
+        setting(
+          "retentionDays",
+          "Retention, in days",
+          "Each item expires this long after it was last stated.",
+        ),
         h(
           "div.fields",
           setting("idleMinutes", "Idle minutes, chat", "Then a conversation ends."),

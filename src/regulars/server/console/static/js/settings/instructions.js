@@ -45,14 +45,17 @@ export function instructionsCard(draft) {
 
     const textarea = h("textarea.instructions", { spellcheck: "false" }, current.instructions ?? "");
     bind(draft, textarea, { target: current, key: "instructions" });
-    const content = withPicker(textarea, () => draft.verdict.variables);
+    const content = withPicker(textarea, root.parameters);
     const hint = draft.readOnly ? "" : "Type / to put in a variable.";
     fill(editor, field(`Instructions of ${current.name}`, textarea, { hint, content }));
   }
 
   function showPreview() {
     const { problems, warnings: found } = draft.verdict;
-    fill(warnings, found.map(({ message }) => notice(capitalised(message), { tone: "warning" })));
+    fill(
+      warnings,
+      found.map(({ message }) => notice(capitalised(message), { tone: "warning" })),
+    );
     warnings.hidden = found.length === 0;
     const build = async () => {
       if (problems.length > 0) return h("span.muted", "The preview comes back once the problems are fixed.");
@@ -100,7 +103,10 @@ export function instructionsCard(draft) {
   });
   const lead = "The root agent and every child share one memory, and use it through variables.";
   const previewPane = h("div.field.preview-pane", h("h3", "Preview"), preview, samples);
-  return card({ title: "Instructions", lead }, h("div.stack", tabs, h("div.columns", editor, previewPane), warnings));
+  return card(
+    { title: "Instructions", lead },
+    h("div.stack", tabs, h("div.columns", editor, previewPane), warnings),
+  );
 }
 
 function* family(agent, parent) {

@@ -4,7 +4,7 @@ import { fill, h } from "../lib/dom.js";
 import { variableOf } from "../lib/format.js";
 import { button, field, select } from "../ui/controls.js";
 import { badge, card } from "../ui/surfaces.js";
-import { bind, numberOrText } from "./fields.js";
+import { bind } from "./fields.js";
 import { valuesField } from "./values.js";
 
 const TYPES = [
@@ -26,13 +26,15 @@ export function parametersCard(draft) {
   let editors = [];
 
   function show() {
-    editors = parameters.map((parameter, index) => editor(draft, parameter, index, () => removeParameter(index)));
+    editors = parameters.map((parameter, index) =>
+      editor(draft, parameter, index, () => removeParameter(index)),
+    );
     const none = h("p.muted", "None yet. The name, open requests and summaries are remembered without any.");
     fill(list, editors.length > 0 ? editors.map(({ element }) => element) : none);
   }
 
   function showCounts() {
-    const most = draft.verdict.limits.parameters;
+    const most = draft.limit("maxParameters");
     count.textContent = `${parameters.length} of ${most}`;
     add.disabled = parameters.length >= most;
     for (const { refreshHints } of editors) refreshHints();
@@ -43,7 +45,7 @@ export function parametersCard(draft) {
     show();
     for (const control of list.lastChild.querySelectorAll("[data-field]")) {
       control.dataset.untouched = "";
-      for (const event of ["input", "blur"]) control.addEventListener(event, () => delete control.dataset.untouched);
+      control.addEventListener("input", () => delete control.dataset.untouched);
     }
     list.lastChild.querySelector("input").focus();
     draft.edited();
@@ -65,22 +67,31 @@ export function parametersCard(draft) {
 
 function editor(draft, parameter, index, onRemove) {
   const place = (key) => ({ target: parameter, key, path: `parameters[${index}].${key}` });
-  const isStored = draft.origins.has(parameter);
+  const isStored = draft.storedParameters.has(parameter);
   const name = bind(draft, h("input", { value: parameter.name, autocomplete: "off" }), place("name"));
   const type = bind(draft, select(TYPES, parameter.type), place("type"));
   const mode = bind(draft, select(MODES, parameter.mode, { disabled: isStored }), place("mode"));
-  const description = bind(draft, h("textarea", { dir: "auto" }, parameter.description), place("description"));
+  const description = bind(
+    draft,
+    h("textarea", { dir: "auto" }, parameter.description),
+    place("description"),
+  );
   const variable = h("code.variable");
   const length = h("span");
 
   function valuesHint() {
-    const { values, valueLength } = draft.verdict.limits;
     if (parameter.type === "boolean") return "";
-    return `${parameter.values.length} of ${values} values, each up to ${valueLength} characters`;
+    const { valueLength } = draft.verdict.limits;
+    return `${parameter.values.length} of ${draft.limit("maxValues")} values, each up to ${valueLength} characters`;
   }
 
   const newValues = () =>
-    valuesField(draft, { label: "Values", ...place("values"), parse: PARSERS[parameter.type], hint: valuesHint });
+    valuesField(draft, {
+      label: "Values",
+      ...place("values"),
+      parse: PARSERS[parameter.type],
+      hint: valuesHint,
+    });
   let values = newValues();
 
   type.addEventListener("input", () => {
@@ -110,9 +121,17 @@ function editor(draft, parameter, index, onRemove) {
       "div.fields",
       field("Name", name),
       field("Type", type),
-      field("Mode", mode, { hint: draft.readOnly ? "" : isStored ? "Chosen at creation" : "Fixed once it is saved" }),
+      field("Mode", mode, {
+        hint: draft.readOnly ? "" : isStored ? "Chosen at creation" : "Fixed once it is saved",
+      }),
     ),
     h("div.columns", field("Description", description, { hint: length }), values.element),
   );
   return { element, refreshHints };
+}
+
+/** A number if the text is one. Anything else goes to the service as typed, which says what is wrong. */
+function numberOrText(text) {
+  if (!/^-?\d+(\.\d+)?$/.test(text)) return text;
+  return text.includes(".") || Number.isSafeInteger(Number(text)) ? Number(text) : BigInt(text);
 }

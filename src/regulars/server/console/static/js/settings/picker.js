@@ -1,18 +1,19 @@
 // The list of variables that opens in a textarea when "/" is typed.
 
 import { fill, h, uniqueId } from "../lib/dom.js";
+import { variableOf } from "../lib/format.js";
 
 // Not inside a URL or a path. Thai has no spaces between words, so any other letter may come before it.
 const TYPED = /(?<![\w/:.\\~À-ɏ])\/([\p{L}\p{M}\p{N}_]*)$/u;
 const LOOK_BACK = 100;
-const MEANINGS = {
-  customerName: "Their name",
-  pastOpenIntentList: "What is still open",
-  pastConversationSummary: "Recent conversations",
-};
+const BUILT_INS = new Map([
+  ["customerName", "Their name"],
+  ["pastOpenIntentList", "What is still open"],
+  ["pastConversationSummary", "Recent conversations"],
+]);
 
-/** Returns the textarea in a wrapper that holds the list. `variables` gives today's names. */
-export function withPicker(textarea, variables) {
+/** Returns the textarea in a wrapper that holds the list. `parameters` may change while it is in use. */
+export function withPicker(textarea, parameters) {
   const list = h("ul.picker", { id: uniqueId(), role: "listbox", "aria-label": "Variables", hidden: true });
   const mirror = h("div.mirror", { "aria-hidden": "true" });
   let matches = [];
@@ -37,8 +38,13 @@ export function withPicker(textarea, variables) {
       event.preventDefault(); // the textarea keeps the focus
       insert(name);
     };
-    const attributes = { id: uniqueId(), role: "option", "aria-selected": String(index === active), onpointerdown };
-    return h("li", attributes, h("code", `/${name}`), h("span.hint", MEANINGS[name] ?? "Parameter"));
+    const attributes = {
+      id: uniqueId(),
+      role: "option",
+      "aria-selected": String(index === active),
+      onpointerdown,
+    };
+    return h("li", attributes, h("code", `/${name}`), h("span.hint", BUILT_INS.get(name) ?? "Parameter"));
   }
 
   function insert(name) {
@@ -61,7 +67,8 @@ export function withPicker(textarea, variables) {
     const wanted = typed()?.[1].toLowerCase();
     if (wanted === undefined) return offer([]);
     moveToCaret();
-    offer(variables().filter((name) => name.toLowerCase().includes(wanted)));
+    const variables = [...BUILT_INS.keys(), ...parameters.map(({ name }) => variableOf(name))];
+    offer(variables.filter((name) => name && name.toLowerCase().includes(wanted)));
   });
 
   textarea.addEventListener("keydown", (event) => {

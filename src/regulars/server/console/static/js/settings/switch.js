@@ -18,7 +18,10 @@ export function switchCard(api, agent, reload) {
   async function onclick() {
     const on = !agent.on;
     const word = on ? "on" : "off";
-    const consequences = h("ul.bullets", (on ? TURNING_ON : TURNING_OFF).map((text) => h("li", text)));
+    const consequences = h(
+      "ul.bullets",
+      (on ? TURNING_ON : TURNING_OFF).map((text) => h("li", text)),
+    );
     const done = await ask({
       title: `Turn memory ${word} for ${agent.name}?`,
       content: [h("p", "This holds at once, for the agent and all its children."), consequences],
@@ -31,8 +34,18 @@ export function switchCard(api, agent, reload) {
     toast(`Memory is ${word}`);
   }
 
-  const state = { type: "button", role: "switch", "aria-checked": String(agent.on), "aria-label": "Memory", onclick };
-  const aside = h("div.cluster", agent.on ? badge("On", "good") : badge("Off", "warning"), h("button.switch", state));
+  const state = {
+    type: "button",
+    role: "switch",
+    "aria-checked": String(agent.on),
+    "aria-label": "Memory",
+    onclick,
+  };
+  const aside = h(
+    "div.cluster",
+    agent.on ? badge("On", "good") : badge("Off", "warning"),
+    h("button.switch", state),
+  );
   const lead = agent.on
     ? "Returning customers are recognised, by this agent and all its children."
     : "Nothing is being remembered, recalled or shown.";

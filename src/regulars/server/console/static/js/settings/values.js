@@ -18,7 +18,7 @@ export function valuesField(draft, { label, target, key, path = key, parse, hint
   }
 
   function show() {
-    fill(chips, (target[key] ?? []).map(chip));
+    fill(chips, target[key].map(chip));
     note.textContent = hint();
   }
 
@@ -29,7 +29,11 @@ export function valuesField(draft, { label, target, key, path = key, parse, hint
     };
     const name = `Remove ${shownValue(value)}`;
     const removable = !draft.readOnly && parse;
-    return h("li", h("bdi", shownValue(value)), removable && button({ symbol: "x", name, kind: "quiet" }, remove));
+    return h(
+      "li",
+      h("bdi", shownValue(value)),
+      removable && button({ symbol: "x", name, kind: "quiet" }, remove),
+    );
   }
 
   function addTyped() {
@@ -37,7 +41,7 @@ export function valuesField(draft, { label, target, key, path = key, parse, hint
     input.value = "";
     if (!text) return;
     // Only the new chip is drawn, so that a click which took the focus from the input still lands.
-    target[key] = [...(target[key] ?? []), parse(text)];
+    target[key] = [...target[key], parse(text)];
     chips.append(chip(target[key].at(-1), target[key].length - 1));
     note.textContent = hint();
     draft.edited();

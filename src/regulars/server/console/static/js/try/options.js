@@ -42,5 +42,10 @@ function pairs(text) {
     const [name, ...rest] = part.split("=");
     return [name.trim(), rest.join("=").trim()];
   };
-  return Object.fromEntries(text.split(",").filter((part) => part.trim()).map(pair));
+  return Object.fromEntries(
+    text
+      .split(",")
+      .filter((part) => part.trim())
+      .map(pair),
+  );
 }

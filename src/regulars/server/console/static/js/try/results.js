@@ -6,7 +6,13 @@ import { capitalised, shownValue, variableOf } from "../lib/format.js";
 import { badge, card, empty, notice } from "../ui/surfaces.js";
 import { highlight } from "./highlight.js";
 
-const OUTCOMES = { done: "Done", withdrawn: "Withdrawn", failed: "Failed", promised: "Promised", cut_off: "Cut off" };
+const OUTCOMES = {
+  done: "Done",
+  withdrawn: "Withdrawn",
+  failed: "Failed",
+  promised: "Promised",
+  cut_off: "Cut off",
+};
 
 export function results({ conversations, problems, advice, truncated }, agent) {
   const unread = problems.map(({ place, problem }) => h("li", h("code", place), `: ${problem}`));
@@ -32,7 +38,10 @@ function conversation({ messages, extraction, error }, agent, place) {
   };
   return h(
     "div.columns",
-    card({ title: "Transcript", lead: place || "With secrets removed, and quotes marked." }, h("ol.talk", turns)),
+    card(
+      { title: "Transcript", lead: place || "With secrets removed, and quotes marked." },
+      h("ol.talk", turns),
+    ),
     card(
       { title: "Would be remembered", lead: "If the customer is identified.", kind: "findings" },
       error ? notice(capitalised(error), { tone: "danger" }) : h("div.rows", groups.map(group)),
@@ -51,7 +60,10 @@ function groupsOf({ name, requests, summary, notes, parameters }, agent) {
     { title: "Open requests", findings: asked(true) },
     ...optional("Settled, so only in the summary", asked(false)),
     ...agent.parameters.map(({ name }) => ({ title: name, findings: parameters[variableOf(name)] ?? [] })),
-    ...optional("References and preferences", notes),
+    ...optional(
+      "References and preferences",
+      notes.map((note) => ({ ...note, value: capitalised(note.value) })),
+    ),
     { title: "Summary", findings: summary ? [{ value: summary, quote: "" }] : [] },
   ];
 }
@@ -60,11 +72,21 @@ function groupsOf({ name, requests, summary, notes, parameters }, agent) {
 function finding({ value, outcome, open }, marks) {
   if (marks.length === 0) return said("p", shownValue(value));
   const pick = (picked) => () => marks.forEach((mark) => mark.classList.toggle("picked", picked));
-  const listeners = { onpointerenter: pick(true), onfocus: pick(true), onpointerleave: pick(false), onblur: pick(false) };
+  const listeners = {
+    onpointerenter: pick(true),
+    onfocus: pick(true),
+    onpointerleave: pick(false),
+    onblur: pick(false),
+  };
   const onclick = () => marks[0].scrollIntoView({ block: "center" });
   return h(
     "button.finding",
-    { type: "button", "aria-description": marks.map((mark) => mark.textContent).join(""), onclick, ...listeners },
+    {
+      type: "button",
+      "aria-description": marks.map((mark) => mark.textContent).join(""),
+      onclick,
+      ...listeners,
+    },
     said("span.value", shownValue(value)),
     outcome && badge(OUTCOMES[outcome], open ? "warning" : "good"),
   );

@@ -11,7 +11,9 @@ import { toast } from "./surfaces.js";
 export function button({ label, symbol, name, kind = "", disabled }, action) {
   const attributes = { type: "button", "aria-label": name, title: !label && name, disabled };
   const element = h(`button.button.${kind}`, attributes, symbol && icon(symbol), label);
-  element.addEventListener("click", () => whileBusy(element, action, (error) => toast(error.message, "danger")));
+  element.addEventListener("click", () =>
+    whileBusy(element, action, (error) => toast(error.message, "danger")),
+  );
   return element;
 }
 
@@ -52,6 +54,10 @@ export function select(choices, chosen, attributes = {}) {
 export function segments(label, choices, chosen, onChoose) {
   const name = uniqueId();
   const radio = ([value, text]) =>
-    h("label", h("input", { type: "radio", name, checked: value === chosen, onchange: () => onChoose(value) }), text);
+    h(
+      "label",
+      h("input", { type: "radio", name, checked: value === chosen, onchange: () => onChoose(value) }),
+      text,
+    );
   return h("div.segments", { role: "radiogroup", "aria-label": label }, choices.map(radio));
 }

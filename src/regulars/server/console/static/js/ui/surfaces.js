@@ -45,7 +45,8 @@ const latest = new WeakMap();
 export async function load(region, build, { keep = false, label = "Loading…" } = {}) {
   const ticket = Symbol();
   latest.set(region, ticket);
-  if (!keep) fill(region, h("div.card.loading", { role: "status" }, h("p.muted", label), h("i"), h("i"), h("i")));
+  if (!keep)
+    fill(region, h("div.card.loading", { role: "status" }, h("p.muted", label), h("i"), h("i"), h("i")));
   let content;
   try {
     content = await build();

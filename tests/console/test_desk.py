@@ -1,0 +1,178 @@
+"""A human agent's work, on the desk."""
+
+import asyncio
+import json
+
+from regulars import Identity
+from tests.console.browsing import button, card, confirm, downloaded, expect, find, go_to, in_browser
+from tests.scripted import CHAT, OTHER_PHONE, PHONE, actions, intents
+
+pytestmark = in_browser
+
+
+async def test_a_human_agent_finds_corrects_closes_exports_and_forgets(page, site):
+    await site.meet_nadia()
+    await site.sign_in(page, "desk")
+    await expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Desk"])
+
+    await find(page, "Phone", "(415) 555-0123")
+    await expect(card(page, "Customer")).to_contain_text("Nadia Okafur")
+    channels = page.get_by_role("list", name="Linked channels").get_by_role("listitem")
+    await expect(channels).to_have_text(["ContactC-7", "Phone+14155550123", "Chatu-42"])
+    await expect(card(page, "Recent conversations")).to_contain_text("Asked for a refund.")
+    await expect(card(page, "References and preferences")).to_contain_text("Order 48213977")
+    refund = card(page, "Open requests").get_by_role("listitem").filter(has_text="blender")
+    quote = refund.get_by_text("“promised: refund for the blender”")
+    await expect(quote).to_be_hidden()
+    await refund.get_by_text("expires in 30 days").click()
+    await expect(quote).to_be_visible()
+
+    await button(page, "Correct the name").click()
+    await page.get_by_label("Name", exact=True).fill("Nadia Okafor")
+    await confirm(page, "Save")
+    await expect(card(page, "Customer")).to_contain_text("Corrected, just now")
+    for opener, value in [
+        ("Correct Tier: gold", "silver"),
+        ("Correct Action: track", "cancel"),
+        ("Set Fraud", "No"),
+        ("Set Lines", "0"),
+    ]:
+        await button(page, opener).click()
+        await page.get_by_label("Value").select_option(label=value)
+        await confirm(page, "Save")
+        await expect(card(page, "Details").get_by_text(value, exact=True)).to_be_visible()
+    await button(page, "Close: refund for the blender").click()
+    await confirm(page, "Close request")
+    await expect(refund).to_have_count(0)
+
+    context = await site.memory.recall(CHAT)
+    assert context.customer_name == "Nadia Okafor"
+    assert [repr(context.parameters[name]) for name in ("Tier", "Fraud", "Lines")] == [
+        "'silver'",
+        "False",
+        "0",
+    ]
+    assert actions(context) == ["refund", "cancel"]
+    assert intents(context) == ["change the delivery address"]
+    assert json.loads(await downloaded(page, "Export")) == await site.memory.export(PHONE)
+
+    await button(page, "Forget").click()
+    await confirm(page, "Cancel")
+    assert (await site.memory.recall(CHAT)).status == "known"
+    await button(page, "Forget").click()
+    await confirm(page, "Forget customer")
+    await expect(page.get_by_text("Nothing is remembered about this customer.")).to_be_visible()
+    assert (await site.memory.recall(CHAT)).status == "new"
+
+
+async def test_clearing_a_value_leaves_the_others(page, site):
+    await site.meet_nadia()
+    await site.sign_in(page, "desk")
+    await find(page, "User", "u-42")
+    for opener, choice in [
+        ("Correct Tier: gold", "None (clear it)"),
+        ("Correct Action: refund", "None (remove it)"),
+    ]:
+        await button(page, opener).click()
+        await page.get_by_label("Value").select_option(label=choice)
+        await confirm(page, "Save")
+        await expect(button(page, opener)).to_have_count(0)
+    context = await site.memory.recall(PHONE)
+    assert (list(context.parameters), actions(context)) == (["Action"], ["track"])
+
+
+async def test_the_keyboard_alone_closes_a_request(page, site):
+    async def tab_to(target):
+        await expect(target).to_be_visible()
+        for _ in range(25):
+            await page.keyboard.press("Tab")
+            if await target.evaluate("element => element === document.activeElement"):
+                break
+        await expect(target).to_be_focused()
+        await expect(target).to_have_css("outline-style", "solid")
+
+    await site.meet_nadia()
+    await site.sign_in(page, "desk")
+    await tab_to(page.get_by_label("Phone number"))
+    await page.keyboard.type("4155550123\n")
+    await expect(page.get_by_role("heading", name="Nadia Okafur")).to_be_focused()
+    close = button(page, "Close: refund for the blender")
+    await tab_to(close)
+    await page.keyboard.press("Enter")
+    await page.keyboard.press("Escape")
+    await expect(close).to_be_focused()
+    await page.keyboard.press("Enter")
+    await tab_to(button(page, "Close request"))
+    await page.keyboard.press("Enter")
+    await expect(close).to_have_count(0)
+    assert intents(await site.memory.recall(PHONE)) == ["change the delivery address"]
+
+
+async def test_refusals_say_why_and_lose_nothing(page, site):
+    await site.meet_nadia()
+    await site.sign_in(page, "desk")
+    await find(page, "Phone", "anonymous")
+    await expect(page.get_by_role("alert")).to_contain_text("That number identifies nobody")
+    await expect(page.get_by_label("Phone number")).to_be_focused()
+
+    await page.route("**/profile", lambda route: route.abort(), times=1)
+    await find(page, "Contact", "C-7")
+    await expect(page.get_by_role("alert")).to_contain_text("The service can’t be reached.")
+    await button(page, "Try again").click()
+
+    await button(page, "Correct the name").click()
+    await page.get_by_label("Name", exact=True).fill("4111 1111 1111 1111")
+    await button(page, "Save").click()
+    await expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("card number")
+    await expect(page.get_by_label("Name", exact=True)).to_have_value("4111 1111 1111 1111")
+
+
+async def test_a_slow_answer_never_replaces_a_later_customer(page, site):
+    await site.meet_nadia()
+    await site.remember(OTHER_PHONE, "name: Owen Pryce")
+    await site.sign_in(page, "desk")
+    held = asyncio.Queue()
+    await page.route("**/profile", lambda route: held.put_nowait(route), times=1)
+    await find(page, "Phone", PHONE.user)
+    slow = await held.get()
+    await find(page, "Phone", OTHER_PHONE.user)
+    await expect(card(page, "Customer")).to_contain_text("Owen Pryce")
+
+    async with page.expect_request_finished(lambda request: request is slow.request):
+        await slow.continue_()
+    assert json.loads(await downloaded(page, "Export"))["memory"]["customerName"] == "Owen Pryce"
+
+
+async def test_a_shared_number_shows_nobody(page, site):
+    await site.meet_nadia()
+    await site.remember(Identity.voice(PHONE.user, contact_id="C-8"), "name: Owen Pryce")
+    await site.sign_in(page, "desk")
+    await find(page, "Phone", PHONE.user)
+    await expect(page.get_by_text("Several customers share this identity")).to_be_visible()
+
+
+async def test_opting_out_and_in(page, site):
+    await site.meet_nadia()
+    await site.sign_in(page, "desk")
+    await find(page, "Contact", "C-7")
+    for choice, opted_out in [("Opt out", True), ("Opt in", False)]:
+        await button(page, choice).click()
+        await confirm(page, choice)
+        await expect(page.get_by_text("This customer has opted out")).to_be_visible(visible=opted_out)
+        assert (await site.memory.profile(PHONE)).opted_out is opted_out
+
+
+async def test_with_memory_off_the_desk_says_only_that(page, site):
+    await site.meet_nadia()
+    await site.sign_in(page, "desk")
+    await site.memory.switch(on=False, confirm=True)
+    await find(page, "Contact", "C-7")
+    off = page.locator(".empty")
+    await expect(off).to_contain_text("Memory is off")
+    await expect(off.get_by_role("button")).to_have_text(["Forget"])
+    assert "Nadia" not in await page.content()
+
+    await site.sign_in(page, "admin")
+    await go_to(page, "Desk")
+    await find(page, "Contact", "C-7")
+    await expect(off.get_by_role("button")).to_have_text(["Export", "Forget"])

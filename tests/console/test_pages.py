@@ -1,0 +1,215 @@
+"""Signing in, the pages of an agent that a file defines, and what holds on every page."""
+
+import httpx
+import pytest
+
+from regulars import Identity
+from regulars.memory import jobs
+from tests.console.browsing import (
+    NARROW,
+    button,
+    card,
+    confirm,
+    expect,
+    find,
+    go_to,
+    in_browser,
+    scrolls_sideways,
+)
+from tests.scripted import PHONE, stored
+
+pytestmark = in_browser
+
+HOSTILE = "<img src=x onerror=document.title='broken'></p><b id=broken>"
+
+
+async def test_signing_in_with_a_key_and_out(page, site):
+    _, secret = await site.app.keys.create("desk")
+    await page.goto(site.url)
+    await page.get_by_label("Key").fill("not a key")
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_text("That key is not valid")).to_be_visible()
+    await page.get_by_label("Key").fill(f" {secret} ")
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_role("heading", level=1)).to_have_text("Desk")
+
+    await page.goto(f"{site.url}/console#page=settings")
+    await expect(page.get_by_role("heading", level=1)).to_have_text("Desk")
+    assert await page.evaluate("[document.cookie, localStorage.length, sessionStorage.length]") == ["", 0, 0]
+    await button(page, "Sign out").click()
+    await expect(page.get_by_label("Key")).to_be_focused()
+
+
+async def test_a_sign_in_link_works_once_and_leaves_the_address(page, site):
+    key, _ = await site.app.keys.create("runtime")
+    link = await site.app.sign_in_link(key, site.url)
+    await page.goto(link)
+    await expect(page.get_by_text("This key is for an application")).to_be_visible()
+    assert "token" not in page.url
+    await button(page, "Sign out").click()
+    await expect(page.get_by_label("Key")).to_be_visible()
+    await page.goto(link)
+    await expect(page.get_by_text("That sign-in link has been used or has expired.")).to_be_visible()
+
+
+async def test_a_files_agent_is_read_only_but_for_the_switch(page, site):
+    await site.sign_in(page, "admin", agent="shop")
+    await go_to(page, "Settings")
+    await page.get_by_role("radio", name="billing › refunds").check()
+    await expect(page.get_by_role("group", name="Preview", exact=True)).to_contain_text('Asked: "refund"')
+    main = page.get_by_role("main")
+    await expect(
+        main.locator(":is(input, textarea):read-write, :is(select, [type=checkbox]):enabled")
+    ).to_have_count(0)
+    await expect(main.get_by_role("button")).to_have_text(["Export TOML"])
+    for choice, on in [("Turn off", False), ("Turn on", True)]:
+        await page.get_by_role("switch").click()
+        await confirm(page, choice)
+        await expect(page.get_by_role("switch")).to_be_checked(checked=on)
+        assert await site.memory.is_on() is on
+
+
+async def test_try_it_marks_quotes_hides_secrets_and_stores_nothing(page, site):
+    await site.sign_in(page, "admin")
+    await go_to(page, "Try it")
+    lines = ["promised: refund  for\nthe blender", "My card is 4111 1111 1111 1111", "name: Nadia Okafor"]
+    await page.get_by_label("Conversation").fill("\n".join(f"Customer: {line}" for line in lines))
+    await button(page, "Extract").click()
+    await expect(page.locator("mark")).to_have_text(
+        ["promised: refund for the blender", "name: Nadia Okafor"]
+    )
+    await expect(card(page, "Transcript")).not_to_contain_text("4111")
+    await button(page, "Nadia Okafor").focus()
+    await expect(page.locator("mark.picked")).to_have_text(["name: Nadia Okafor"])
+    assert "blender" not in await stored(site.storage)
+
+
+async def test_try_it_reads_a_file_with_options_and_refuses_a_huge_one(page, site):
+    async def upload(content):
+        async with page.expect_file_chooser() as chooser:
+            await button(page, "Upload a file").click()
+        await (await chooser.value).set_files(
+            {"name": "call.txt", "mimeType": "text/plain", "buffer": content}
+        )
+
+    await site.sign_in(page, "admin")
+    await go_to(page, "Try it")
+    call = "Agent: Bonjour\nZoé: name: Zoé Müller".encode("cp1252")
+    await upload(call)
+    await expect(page.get_by_role("alert")).to_contain_text("call.txt")
+    await page.get_by_text("Reading options").click()
+    await page.get_by_label("Speakers").fill("Zoé = customer")
+    await page.get_by_label("Encoding").fill("cp1252")
+    await upload(call)
+    await expect(button(page, "Zoé Müller")).to_be_visible()
+    await upload(b"x" * 3_500_000)
+    await expect(page.get_by_role("alert")).to_contain_text("4,000,000 bytes")
+
+
+async def test_overlapping_quotes_keep_the_text_whole(page, site):
+    await page.goto(f"{site.url}/console/")
+    pieces, marked = await page.evaluate(
+        """async ([messages, quotes]) => {
+            const { highlight } = await import("./static/js/try/highlight.js");
+            const { texts, marks } = highlight(messages, quotes);
+            const shown = (piece) => (piece.textContent ? `[${piece.textContent}]` : piece);
+            return [texts, [...marks.values()]].map((lists) => lists.map((list) => list.map(shown).join("")));
+        }""",
+        [
+            [{"role": "agent", "text": "gold?"}, {"role": "customer", "text": "🙂 I am gold, so refund me."}],
+            ["I am gold", "gold", "gold, so refund", "absent", ""],
+        ],
+    )
+    assert pieces == ["gold?", "🙂 [I am ][gold][, so refund] me."]
+    assert marked == ["[I am ][gold]", "[gold]", "[gold][, so refund]", "", ""]
+
+
+async def test_the_overview_counts_and_retries(page, site, monkeypatch):
+    monkeypatch.setattr(jobs, "RETRY_SECONDS", ())
+    await site.meet_nadia()
+    await site.send(Identity.chat("visitor"), "hello")
+    await site.remember(PHONE, "garble", id=HOSTILE)
+    await site.sign_in(page, "admin")
+    tiles = page.locator(".tiles .figure")
+    await expect(tiles).to_have_text(["2", "1", "1", "0"])
+    await expect(card(page, "Parameters filled")).to_contain_text("Tier1 · 50%Action2 · 100%Fraud0 · 0%")
+    await expect(card(page, "Why conversations were skipped")).to_contain_text("not identified1 · 100%")
+    await expect(card(page, "Failed extractions")).to_contain_text(
+        f"{HOSTILE}The model's answer was malformed"
+    )
+
+    site.extractor.gate.clear()
+    await button(page, f"Retry {HOSTILE}").click()
+    await expect(card(page, "Failed extractions")).to_have_count(0)
+    await expect(card(page, "Audit trail")).to_contain_text("Retried an extractionthe admin")
+    assert [waiting.state async for waiting in site.memory.queue()] == ["queued"]
+    site.extractor.gate.set()
+
+
+async def test_hostile_text_is_inert_on_every_page(page, site):
+    async def shows_it_as_text(times):
+        await expect(page.get_by_text(HOSTILE)).to_have_count(times)
+        assert await page.locator("#broken, main img").count() == 0
+        assert await page.title() != "broken"
+
+    identity = Identity.chat(HOSTILE, authenticated=True, contact_id=HOSTILE)
+    lines = [f"{kind}: {HOSTILE}" for kind in ("promised", "summary", "note")]
+    await site.remember(identity, *lines, customer_name=HOSTILE, id=HOSTILE)
+    await site.sign_in(page, "admin")
+    await go_to(page, "Desk")
+    await find(page, "Contact", HOSTILE)
+    await shows_it_as_text(16)
+    await button(page, f"Close: {HOSTILE}").click()
+    await shows_it_as_text(17)
+    await confirm(page, "Cancel")
+
+    await go_to(page, "Try it")
+    await page.get_by_label("Conversation").fill("\n".join(f"Customer: {line}" for line in lines))
+    await button(page, "Extract").click()
+    await shows_it_as_text(6)
+
+    await page.goto(await site.panel_url(identity))
+    await shows_it_as_text(16)
+
+
+async def test_every_page_fits_a_narrow_window(page, site):
+    await site.meet_nadia()
+    await page.set_viewport_size(NARROW)
+    await site.sign_in(page, "admin")
+    for title, step, last in [
+        ("Overview", None, "Audit trail"),
+        ("Desk", lambda: find(page, "User", "u-42"), "Details"),
+        ("Try it", button(page, "Use an example").click, "Transcript"),
+        ("Settings", None, "Phone calls"),
+    ]:
+        await go_to(page, title)
+        if step:
+            await step()
+        await expect(card(page, last)).to_be_visible()
+        assert not await scrolls_sideways(page), title
+
+
+@pytest.mark.parametrize(
+    ("path", "lands_on", "frameable"),
+    [
+        ("", "/console/", False),
+        ("/", "/console/", False),
+        ("/console", "/console/", False),
+        ("/console/panel", "/console/panel", True),
+        ("/console/panel/", "/console/panel", True),
+    ],
+)
+async def test_only_the_panel_may_be_framed(site, path, lands_on, frameable):
+    async with httpx.AsyncClient(follow_redirects=True, trust_env=False) as client:
+        response = await client.get(site.url + path)
+    assert (response.status_code, response.url) == (200, site.url + lands_on)
+    policy = response.headers["Content-Security-Policy"]
+    assert policy.startswith("default-src 'none'; script-src 'self';")
+    assert "require-trusted-types-for 'script'" in policy
+    assert ("frame-ancestors 'none'" not in policy) is frameable
+
+
+@pytest.mark.parametrize("name", ["", "js", "index.html", "js/absent.js", "..%2F__init__.py", "%00.js"])
+async def test_nothing_but_assets_is_served_as_one(site, name):
+    async with httpx.AsyncClient(trust_env=False) as client:
+        assert (await client.get(f"{site.url}/console/static/{name}")).status_code == 404
