@@ -63,6 +63,8 @@ ORDER = re.compile(_either("order|commande|pedido", "คำสั่งซื้
 FOLLOW_UP = re.compile(
     _either(
         r"news|any updates?|an update|status|still|yet|follow(?:ing)? up|chas(?:e|ing)|where(?: is)?|happened"
+        r"|(?:has|did) (?:my|the|you|order|it|anyone)|have you|gone through|(?:calling|ringing) back"
+        r"|rappelle|a-t-(?:il|elle) ete|como va|que paso|ya (?:me|se|hicieron|salio)"
         r"|nouvelles(?= d)|toujours|ou en est|ou est|novedad\w*|noticias?|todavia|aun|sigo|donde esta|estado",
         "คืบหน้า|หรือยัง|ยังไม่ได้|ถึงไหน|ติดตาม|สถานะ",
     )
@@ -72,6 +74,7 @@ FILLER = frozenset(
     re.findall(
         r"\w+",
         """
+        say send sending resend taken
         a about actually after afternoon again ago all already also am an and another any anymore anything
         anyway approved are aren arrived as ask asked asking at away back be because been before being both
         bother bought broken but by bye call called calling came can cannot case chase chasing check

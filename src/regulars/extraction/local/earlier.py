@@ -1,77 +1,91 @@
 """Which open intent of an earlier conversation a request or an outcome is about, if exactly one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from regulars.extraction.contract import OpenIntent
 from regulars.extraction.local.reading import Encodings
 from regulars.extraction.topics import Topic, analyse, parse, same_request, shared_things, thing_words
 
-QUESTION = "ask"
-"""The action of a mere question. Answering "how long do refunds take?" settles no refund."""
+_QUESTION = "ask"
 
-_ALIKE = 0.72
+_ALIKE = 0.9  # "Sofa" and "couch" score 0.96, but "mattress" and "pillow" 0.82.
+_ALIKE_IN_A_FOLLOW_UP = 0.72
 _ALIKE_MARGIN = 0.08
-# Words that come with any payment or dispatch, and so do not tell one request from another.
+# Words that come with any payment, and so do not tell one refund from another.
 _INCIDENTAL = analyse(
-    "account card bank money amount payment sent send way system records shows team compte argent somme cuenta"
-    " dinero importe บัญชี เงิน เข้า"
+    "account card bank money amount payment system records shows team compte argent somme cuenta dinero"
+    " importe บัญชี เงิน เข้า"
 ).things
 
 
 class Earlier:
+    """The open intents that a conversation starts with."""
+
     def __init__(self, intents: Sequence[OpenIntent], encodings: Encodings) -> None:
-        self._topics = {intent: subject_of(intent) for intent in intents}
+        self._topics = {intent: _subject_of(intent) for intent in intents}
         self._encodings = encodings
 
     def __bool__(self) -> bool:
         return bool(self._topics)
 
-    def find(self, topic: Topic, text: str, *, refers_back: bool) -> OpenIntent | None:
-        """`refers_back` is for words that presuppose an earlier request, as "the refund has arrived" does."""
-        possible = {intent: own for intent, own in self._topics.items() if not own.contradicts(topic)}
-        things = topic.things - _INCIDENTAL
-        tests = [
-            lambda own: own.references & topic.references and (refers_back or own.actions & topic.actions),
-            lambda own: topic.things and same_request(str(own), str(topic)),
-            lambda own: refers_back and _is_mostly_named(own, things, bool(own.actions & topic.actions)),
-            lambda own: not things and own.actions & topic.actions,
-            lambda own: not own.things and own.actions & topic.actions and refers_back,
-        ]
-        for test in tests:
-            if found := [intent for intent, own in possible.items() if test(own)]:
-                return found[0] if len(found) == 1 else self._most_named(found, topic)
-        same_action = [
-            intent for intent, own in possible.items() if own.actions == topic.actions or refers_back
-        ]
-        return self._alike(text, [i for i in same_action if not _overlap(self._topics[i].things, things)])
-
     def topic(self, intent: OpenIntent) -> Topic:
         return self._topics[intent]
 
+    def find(self, topic: Topic, text: str, *, refers_back: bool) -> OpenIntent | None:
+        """`refers_back` is for words that presuppose an earlier request, as "the refund has arrived" does."""
+        possible = {intent: own for intent, own in self._topics.items() if not own.contradicts(topic)}
+        things = topic.things - _INCIDENTAL if topic.actions else topic.things
+        same_action = [intent for intent, own in possible.items() if own.actions & topic.actions]
+
+        def by_number(own: Topic) -> object:
+            return own.references & topic.references and (refers_back or own.actions & topic.actions)
+
+        def by_words(own: Topic) -> object:
+            return topic.things and own.things and same_request(str(own), str(topic))
+
+        def by_mention(own: Topic) -> object:
+            shared = _shared(own.things, things)
+            is_enough = topic.follows_up or own.actions & topic.actions or 2 * shared >= len(own.things)
+            return refers_back and shared and is_enough and not _is_a_sibling(own, things)
+
+        tests: list[Callable[[Topic], object]] = [by_number, by_words, by_mention]
+        for test in tests:
+            if found := [intent for intent, own in possible.items() if test(own)]:
+                return self._most_named(found, topic)
+        if not things:
+            return same_action[0] if len(same_action) == 1 else None
+        unnamed = [intent for intent, own in possible.items() if not _shared(own.things, things)]
+        rivals = [intent for intent in unnamed if refers_back or possible[intent].actions == topic.actions]
+        if alike := self._alike(text, rivals, _ALIKE_IN_A_FOLLOW_UP if topic.follows_up else _ALIKE):
+            return alike
+        is_the_only_one = refers_back and len(same_action) == 1 and not possible[same_action[0]].things
+        return same_action[0] if is_the_only_one else None
+
     def _most_named(self, intents: list[OpenIntent], topic: Topic) -> OpenIntent | None:
-        counts = [_overlap(self._topics[intent].things, topic.things) for intent in intents]
+        counts = [_shared(self._topics[intent].things, topic.things) for intent in intents]
         return intents[counts.index(max(counts))] if counts.count(max(counts)) == 1 else None
 
-    def _alike(self, text: str, intents: list[OpenIntent]) -> OpenIntent | None:
+    def _alike(self, text: str, intents: list[OpenIntent], least: float) -> OpenIntent | None:
         """By the meaning of the things named, which holds across languages and synonyms."""
         named = {intent: " ".join(words) for intent in intents if (words := thing_words(intent.text))}
         if not named or not (words := thing_words(text)):
             return None
-        ours = self._encodings.vectors([" ".join(words), *words[:6]])
-        likeness = (self._encodings.vectors(named.values()) @ ours.T).max(axis=1).tolist()
+        ours = self._encodings.vectors([" ".join(words)])[0]
+        likeness = (self._encodings.vectors(named.values()) @ ours).tolist()
         best, second, *_ = [*sorted(likeness, reverse=True), 0.0]
-        return list(named)[likeness.index(best)] if best >= max(_ALIKE, second + _ALIKE_MARGIN) else None
+        return list(named)[likeness.index(best)] if best >= max(least, second + _ALIKE_MARGIN) else None
 
 
 def as_question(topic: Topic) -> Topic:
-    return Topic(frozenset({QUESTION}), topic.things | topic.actions, topic.references)
+    """The topic of only asking about it: an answer to "how long do refunds take?" settles no refund."""
+    return Topic(frozenset({_QUESTION}), topic.things | topic.actions, topic.references)
 
 
 def is_question(intent: OpenIntent) -> bool:
-    return QUESTION in parse(intent.topic).actions
+    return _QUESTION in parse(intent.topic).actions
 
 
-def subject_of(intent: OpenIntent) -> Topic:
+def _subject_of(intent: OpenIntent) -> Topic:
     """What an intent is about, whether it asks for that or only asks about it."""
     stored = parse(intent.topic)
     if str(stored) and not is_question(intent):
@@ -80,10 +94,10 @@ def subject_of(intent: OpenIntent) -> Topic:
     return said._replace(references=said.references | stored.references)
 
 
-def _is_mostly_named(own: Topic, things: frozenset[str], same_action: bool) -> bool:
-    shared = _overlap(own.things, things)
-    return shared > 0 and (same_action or not own.actions or 2 * shared >= len(things))
+def _is_a_sibling(own: Topic, things: frozenset[str]) -> bool:
+    """The red lamp is not the blue lamp, nor the credit card the debit card."""
+    return len(own.things) == len(things) == 2 and _shared(own.things, things) == 1 and bool(own.actions)
 
 
-def _overlap(a: frozenset[str], b: frozenset[str]) -> int:
+def _shared(a: frozenset[str], b: frozenset[str]) -> int:
     return max(len(shared_things(a, b)), len(shared_things(b, a)))

@@ -25,7 +25,12 @@ _ALL = re.compile(
     re.IGNORECASE,
 )
 _CONTRAST = re.compile(r"(?:but|however|mais|pero)\b|แต่", re.IGNORECASE)
-_ITS_FOR = re.compile(r"it['’]?s (?:for|the) ", re.IGNORECASE)
+_PURCHASE = re.compile(
+    r"^it['’]?s for |\b(?:bought|ordered|purchased|acheté|commandé|compré|pedí)\b|ซื้อ", re.IGNORECASE
+)
+_ASKS_IF_DONE = re.compile(r"\b(?:has|have you|did|whether|est-ce que|a-t-\w+|ya)\b|หรือยัง", re.IGNORECASE)
+_YES = re.compile(r"(?:yes|yep|it (?:has|did)|we (?:have|did)|oui|sí)\b|ใช่", re.IGNORECASE)
+_FUTURE = re.compile(r"\b(?:will|should|soon|not|sera|pas|no|\w+rá)\b|['’]ll|จะ|ยัง", re.IGNORECASE)
 _ASKS_WHY = re.compile(r"\b(?:why|reason|pourquoi|motif|por qué|motivo)\b|ทำไม|เหตุผล", re.IGNORECASE)
 _ASKS_WHICH = re.compile(
     r"\b(?:which|what (?:item|product|is it|was it|did you)|quel(?:le)? (?:article|produit)|lequel|cuál de"
@@ -83,16 +88,17 @@ class _Tracker:
         if turn[0].sentence.role == "agent":
             for clause in turn:
                 self._from_agent(clause)
+            self._take_yes_for_done(turn)
             self._last_agent_turn = turn
             return
         if turn[0].does("yes") and not turn[0].does("no"):
             self._confirm_recalled(turn[0])
-        for clause in turn:
-            self._from_customer(clause)
+        for before, clause in zip([None, *turn], turn, strict=False):
+            self._from_customer(clause, before)
         if turn[-1].does("thanks", "no") and not any(c.does(*_KINDS, "persists") for c in turn):
             self._wrap_up()
 
-    def _from_customer(self, clause: Clause) -> None:
+    def _from_customer(self, clause: Clause, before: Clause | None) -> None:
         kind = max(_KINDS, key=lambda kind: clause[kind] + (kind == "request" and clause[kind] > 0.7))
         if clause["withdraw"] >= max(_SURE_TO_SETTLE, clause[kind]):
             self._settle(clause, "withdrawn")
@@ -103,7 +109,9 @@ class _Tracker:
         elif clause["preference"] >= max(_SURE, clause[kind]):
             return
         elif clause[kind] >= self._threshold():
-            self._raise(Matter.of(kind, clause, self._turn))
+            self._raise(new := Matter.of(kind, clause, self._turn))
+            if new in self._recent and new.is_vague and before and _tells_of_a_purchase(before):
+                self._explain(new, before)
         elif self._recent and self._recent[-1].is_vague and self._recent[-1].is_pending:
             self._specify(self._recent[-1], clause)
         elif not self._recent and clause[kind] > (self._likeliest[0] if self._likeliest else _FAINT):
@@ -133,16 +141,19 @@ class _Tracker:
 
     def _specify(self, matter: Matter, clause: Clause) -> None:
         """Let "the blender", or an order number, say which refund is meant."""
-        text = phrasing.trimmed(clause.text)
-        topic = analyse(text)._replace(actions=frozenset())
+        topic = analyse(clause.text)
         asked = any(said.does("ask") and _ASKS_WHICH.search(said.text) for said in self._last_agent_turn)
-        if topic.things and (asked or (self._turn == matter.turn and _ITS_FOR.match(text))):
-            matter.explain(text, topic)
+        if topic.things and (asked or (self._turn == matter.turn and _tells_of_a_purchase(clause))):
+            self._explain(matter, clause)
         elif topic.references and self._earlier:
             numbers = matter.topic._replace(references=topic.references)
             intent = self._earlier.find(numbers, "", refers_back=True)
             if intent and self._earlier.topic(intent).references & topic.references:
                 matter.intent = intent
+
+    def _explain(self, matter: Matter, clause: Clause) -> None:
+        text = phrasing.gist(clause.text)
+        matter.explain(text, analyse(text))
 
     def _confirm_recalled(self, yes: Clause) -> None:
         """A yes to "are you calling about your refund?" raises it again."""
@@ -183,6 +194,19 @@ class _Tracker:
             self._attend(pending, clause)
         if clause.does("closing"):
             self._wrap_up()
+
+    def _take_yes_for_done(self, turn: Turn) -> None:
+        """A plain yes to "has it been refunded?" reports the refund."""
+        matter = self._recent[-1] if self._recent else None
+        if matter and matter.outcome is None and matter.turn == self._turn - 1 and matter.topic.follows_up:
+            is_plain = not any(_FUTURE.search(clause.text) or _asks_for_details(clause) for clause in turn)
+            if (
+                _ASKS_IF_DONE.search(matter.clause.text)
+                and _YES.match(turn[0].text)
+                and is_plain
+                and matter.attended
+            ):
+                self._decide(matter, "done", turn[0])
 
     def _attend(self, pending: list[Matter], clause: Clause) -> None:
         """The agent explains something, or sets about it."""
@@ -305,6 +329,10 @@ def _outcome_of(clause: Clause) -> Outcome | None:
     rival = max(clause["inform"], clause["doing"]) - 0.1
     is_a_question = clause.text.endswith("?") and outcome != "promised" and clause.does("ask")
     return outcome if clause[outcome] >= max(_SURE, rival) and not is_a_question else None
+
+
+def _tells_of_a_purchase(clause: Clause) -> bool:
+    return clause["problem"] >= _SURE_OF_ANSWER or bool(_PURCHASE.search(clause.text))
 
 
 def _asks_for_details(clause: Clause) -> bool:

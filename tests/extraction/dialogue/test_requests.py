@@ -1,0 +1,105 @@
+import pytest
+
+from regulars.extraction.contract import OpenIntent
+from regulars.extraction.topics import same_request, topic_of
+from tests.extraction.dialogue import closing_suite
+
+REFUND = "C: I'd like a refund for the kettle, please."
+KETTLE = OpenIntent("kettle", "refund for the kettle", topic_of("refund for the kettle"))
+
+
+def outcomes(extraction):
+    return [(request.text, request.outcome) for request in extraction.requests]
+
+
+@pytest.mark.parametrize(
+    ("reply", "outcome"),
+    [
+        (["A: I've refunded it. You'll see the money in three days."], "done"),
+        (["A: I'm afraid that isn't possible after ninety days.", "C: Oh well, thanks."], "failed"),
+        (["A: I've asked my supervisor, who will call you tomorrow.", "C: Thanks, bye."], "promised"),
+        (["A: Let me look at that.", "C: Thanks."], "cut_off"),
+        (["A: There is a ten dollar fee.", "C: Then forget it, I'll keep it."], "withdrawn"),
+        (["A: It didn't go through.", "C: Can you try again?", "A: It has been refunded now."], "done"),
+    ],
+)
+def test_a_request_is_followed_to_its_outcome(read, reply, outcome):
+    assert outcomes(read(REFUND, *reply)) == [("refund for the kettle", outcome)]
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        (
+            [
+                "C: I need to change my email, and I want to cancel my insurance.",
+                "A: The cancellation has to go to another team. Your email has been updated.",
+            ],
+            ["done", "promised"],
+        ),
+        (
+            [
+                "C: Je voudrais changer mon adresse et je veux un remboursement pour la lampe.",
+                "A: Votre adresse est modifiée, mais je ne peux pas vous rembourser.",
+            ],
+            ["done", "failed"],
+        ),
+        (
+            [
+                "C: Please reset my password. I also need a refund.",
+                "A: Your password has been reset.",
+                "C: Bye.",
+            ],
+            ["done", "cut_off"],
+        ),
+    ],
+)
+def test_each_request_has_its_own_outcome(read, lines, expected):
+    assert [request.outcome for request in read(*lines).requests] == expected
+
+
+def test_what_is_only_offered_denied_or_threatened_is_no_request(read):
+    extraction = read(
+        "A: Hello! Would you like to upgrade your plan?",
+        "C: No thanks. I don't want a refund either. If prices go up, I'll cancel.",
+    )
+    assert (extraction.requests, extraction.summary) == ([], "")
+
+
+def test_asking_again_repeats_the_open_intent(read):
+    extraction = read("C: Any news on my refund?", "A: It is still under review.", open_intents=[KETTLE])
+    assert [(r.text, r.topic, r.is_open) for r in extraction.requests] == [(KETTLE.text, KETTLE.topic, True)]
+    assert extraction.closes == []
+
+
+def test_what_the_agent_recalls_is_not_asked_again(read):
+    extraction = read(
+        "A: I see you called last week about a refund for order 77310. It is still pending.",
+        "C: I know, thanks.",
+        open_intents=[KETTLE],
+    )
+    assert (extraction.requests, extraction.notes, extraction.summary) == ([], [], "")
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["C: Any news on the kettle refund?", "A: It was paid yesterday."],
+        ["C: I got the refund for the kettle, thanks."],
+    ],
+)
+def test_a_settlement_matches_an_intent_that_arrives_late(read, lines):
+    assert closing_suite.closed_by(read(*lines), [KETTLE]) == {"kettle"}
+
+
+def test_an_answered_question_settles_no_request(read):
+    [question] = read("C: How long would a refund for the kettle take?", "A: Usually five days.").requests
+    assert not question.is_open
+    assert not same_request(question.topic, KETTLE.topic)
+
+
+@pytest.mark.parametrize("part", ["tuning", "unseen"])
+def test_a_later_conversation_closes_what_it_settles_and_no_other(encodings, part):
+    score = closing_suite.score(encodings, part)
+    assert score.precision >= 0.95, score.misses
+    assert score.recall >= 0.85, score.misses

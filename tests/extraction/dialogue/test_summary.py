@@ -1,0 +1,116 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from regulars.conversation import Message
+from regulars.extraction.contract import MAX_QUOTE, MAX_SUMMARY, Task
+from regulars.extraction.local import dialogue
+from regulars.extraction.local.phrasing import gist
+from regulars.extraction.local.reading import Reading
+
+
+def notes(extraction):
+    return [note.value for note in extraction.notes]
+
+
+@pytest.mark.parametrize(
+    ("lines", "summary"),
+    [
+        (
+            [
+                "C: Hi there! I'd like a refund for the kettle.",
+                "A: What's the order number?",
+                "C: 5501928",
+                "A: Our billing team will contact you by Friday.",
+            ],
+            "Refund for the kettle: pending (“Our billing team will contact you by Friday”). Order 5501928.",
+        ),
+        (["C: Bonjour, je veux résilier mon forfait.", "A: C'est fait."], "Résilier mon forfait : fait."),
+        (["C: Hola, quiero cambiar mi dirección."], "Cambiar mi dirección: sin resolver."),
+        (["C: ต้องการยกเลิกแพ็กเกจค่ะ", "A: ยกเลิกให้เรียบร้อยแล้วค่ะ"], "ยกเลิกแพ็กเกจ: เรียบร้อยแล้ว"),
+        (["C: Hello?", "A: Hello, how can I help?"], ""),
+    ],
+)
+def test_a_summary_has_the_request_and_outcome_in_the_customers_language(read, lines, summary):
+    assert read(*lines).summary == summary
+
+
+@pytest.mark.parametrize(
+    ("line", "detail"),
+    [
+        ("C: Please change my address to 18 Alder Road, Leeds.", "Alder"),
+        ("C: Please change my address to Flat B, The Maltings.", "Maltings"),
+        ("C: Can you send the invoice to kim.lee@example.com?", "kim.lee"),
+        ("C: I want to change my number to 415-555-0199.", "0199"),
+        ("C: Je voudrais faire livrer le colis au 4 rue Haute, à Lille.", "Haute"),
+        ("C: Quiero cambiar mi dirección a calle Olmo 7, Cádiz.", "Olmo"),
+    ],
+)
+def test_contact_details_are_not_kept(read, line, detail):
+    extraction = read(line, "A: I can't do that today.")
+    assert extraction.requests
+    assert detail not in repr(extraction)
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        (
+            ["C: My order number is A-20417 and my account ID is ZX81KQ77."],
+            ["order A-20417", "account ZX81KQ77"],
+        ),
+        (["C: it's order number four four eight one two"], ["order 44812"]),
+        (["C: My router is dead.", "A: Your ticket number is 88301."], ["ticket 88301"]),
+        (["A: Your zip code and order number?", "C: 90210"], []),
+        (["C: The order was 1200 dollars."], []),
+        (["C: I prefer to be contacted by text."], ["I prefer to be contacted by text"]),
+    ],
+)
+def test_reference_numbers_and_preferences_are_noted(read, lines, expected):
+    assert notes(read(*lines)) == expected
+
+
+@pytest.mark.parametrize(
+    ("said", "expected"),
+    [
+        ("Hi, I'd really like to cancel my plan, please.", "cancel my plan"),
+        ("uh yeah so i want my money back for the lamp", "refund for the lamp"),
+        ("How can I cancel?", "how can I cancel?"),
+        ("The shirt I want is too expensive.", "the shirt I want is too expensive"),
+        ("No quiero un cambio", "no quiero un cambio"),
+    ],
+)
+def test_the_gist_drops_the_lead_in_but_never_the_meaning(said, expected):
+    assert gist(said) == expected
+
+
+def test_a_long_summary_keeps_what_is_still_open(read):
+    lines = []
+    for number in range(1000, 1015):
+        lines += [f"C: I also want a refund for order {number}.", "A: It has been refunded."]
+    summary = read(*lines, "C: I also need to cancel my subscription.").summary
+    assert len(summary) <= MAX_SUMMARY
+    assert summary.endswith("Cancel my subscription: unresolved.")
+
+
+PHRASES = [
+    "I want a refund",
+    "my name is Ana Ruiz",
+    "done",
+    "order 12345",
+    "never mind",
+    "ขอคืนเงิน",
+    "\n",
+    " ",
+]
+TEXTS = st.lists(st.sampled_from(PHRASES) | st.text(max_size=8), max_size=12).map(" ".join)
+
+
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(st.lists(st.builds(Message, st.sampled_from(["customer", "agent"]), TEXTS), max_size=5))
+def test_any_conversation_gives_verbatim_quotes_within_the_limits(encodings, messages):
+    [extraction] = dialogue.read([Reading(Task(messages))], encodings)
+    assert len(extraction.summary) <= MAX_SUMMARY
+    for found in filter(None, [extraction.name, *extraction.requests, *extraction.notes]):
+        assert len(found.quote) <= MAX_QUOTE
+        assert any(found.quote in message.text for message in messages)
