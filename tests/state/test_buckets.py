@@ -187,6 +187,7 @@ UNFIT = {
     "number as key": {42: "kettle"},
     "tuple as key": {(1, 2): 3},
     "object": object(),
+    "raw JSON": msgspec.Raw(b"1"),
     "surrogate": "\ud800",
     "loop": looped(),
     "field of the wrong type": Cart(items=[1]),

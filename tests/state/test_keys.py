@@ -34,6 +34,7 @@ def test_a_users_prefix_covers_their_buckets_and_nobody_elses(channel, conversat
 
     assert is_covered("users", other) == (other == user)
     assert is_covered("conversations", conversation, "users", other) == (other == user)
+    assert is_covered("users", other, "drafts") == (other == user)
     assert not is_covered("conversations", conversation)
 
 

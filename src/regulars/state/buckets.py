@@ -99,7 +99,8 @@ class Bucket(MutableMapping[str, Any]):
         is_changed = self._properties.keys() != self._stored.keys()
         saved = {}
         for name, value in self._properties.items():
-            if type(value) is Raw or (json := self._changed_json(name, value)) is None:
+            is_unread = type(value) is Raw and value is self._stored.get(name)
+            if is_unread or (json := self._changed_json(name, value)) is None:
                 saved[name] = self._stored[name]
             else:
                 saved[name], is_changed = json, True

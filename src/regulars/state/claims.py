@@ -31,12 +31,13 @@ class Claim:
         self._staked: dict[str, str] = {}
         self._stake_at = time.monotonic() + PATIENCE
 
-    async def is_outranked(self) -> bool:
+    async def is_outranked(self, by: float = 0) -> bool:
+        """Whether a turn that arrived more than `by` seconds before this one is waiting."""
         documents = await self._storage.read(self._keys)
         now = time.time()
         claims = (_decode(document.body) for document in documents.values())
         # A claim that is not fresh is a dead process's, or that of a machine whose clock is wrong.
-        return any(since < self._since and abs(now - at) < _CLAIM_SECONDS for since, at in claims)
+        return any(since + by < self._since and abs(now - at) < _CLAIM_SECONDS for since, at in claims)
 
     async def stake(self) -> None:
         """Store the claim, or refresh it, if it is time to."""

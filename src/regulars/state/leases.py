@@ -19,6 +19,8 @@ from regulars.storage.contract import Change, Document, Lease, Storage
 _FIRST_POLL = 0.002
 _USUAL_POLL = 0.05
 _LONGEST_POLL = 0.5
+_SAME_BURST = 0.25
+"""Turns that arrived this close together are not worth handing a key to another process and back."""
 
 
 class _Line(deque["Hold"]):
@@ -180,9 +182,11 @@ class Hold:
             self.documents = self._lease.documents
 
     async def _try_unless_outranked(self) -> None:
-        """Look for claims while asking for the lease, so that looking costs no round trip of its own."""
-        outranked = asyncio.create_task(self._claim().is_outranked())
+        """A turn that has not had to queue asks for the lease while it looks, and so loses no round trip."""
+        outranked = asyncio.create_task(self._claim().is_outranked(by=_SAME_BURST))
         try:
+            if self._at_front and await outranked:
+                return
             await self._try()
             if await outranked and self._lease:
                 await self._give_up()
