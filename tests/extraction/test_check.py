@@ -110,6 +110,11 @@ def test_an_invented_reference_is_dropped_wherever_it_is():
     assert found.summary == "Asked about 55120."
 
 
+def test_a_code_of_letters_and_digits_was_typed_or_spelled_out():
+    notes = [Finding(code, "id") for code in ("MPVJ1QYH", "MPVJ1QYX", "AB123", "AC123")]
+    assert checked("id mpvj1qyh or a b one two three", notes=notes).notes == notes[::2]
+
+
 def test_only_offered_intents_close():
     assert checked("hi", closes=["i-9", "i-1", "i-1"]).closes == ["i-1"]
 

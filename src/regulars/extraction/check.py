@@ -18,7 +18,8 @@ MAX_PHRASE = 160
 MAX_REQUESTS = 20
 MAX_NOTES = 20
 
-_DIGITS = re.compile(r"\d{4,}")
+_DIGITS = re.compile(r"\d{3,}")
+_CODE = re.compile(r"(?<![a-z0-9])(?=[a-z]++\d|\d++[a-z])[a-z0-9]{5,}")
 _SENTENCE_END = re.compile(r"(?<=[.!?;]) ")
 _LETTER = r"[^\W\d_\u0e00-\u0eff\u3040-\u9fff]"  # of a script that puts spaces between its words
 
@@ -64,12 +65,23 @@ class _Transcript:
         return found[0] if found else None
 
     def has_numbers_of(self, text: str) -> bool:
-        """Whether each number in `text` long enough to be a reference was typed or spoken."""
-        return all(number in self._typed or number in self._spoken for number in _DIGITS.findall(text))
+        """Whether each number or code in `text` long enough to be a reference was typed or spoken."""
+        return all(n in self._typed or n in self._spoken for n in _DIGITS.findall(text)) and all(
+            code in self._folded or code in self._unspaced for code in _CODE.findall(fold(text))
+        )
 
     @cached_property
     def _folded(self) -> str:
         return fold(self.text)
+
+    @cached_property
+    def _unspaced(self) -> str:
+        """With number words as digits, for a code that was spelled out: `a b one two three`."""
+        pieces, reached = [], 0
+        for number in numbers_in(self._folded):
+            pieces += [self._folded[reached : number.start], number.digits]
+            reached = number.end
+        return re.sub(r"[ .-]", "", "".join([*pieces, self._folded[reached:]]))
 
     @cached_property
     def _typed(self) -> set[str]:

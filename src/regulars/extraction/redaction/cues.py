@@ -58,13 +58,13 @@ _PHRASES: list[tuple[Kind, bool, str, str]] = [
         r"""(?:gift|loyalty|sim|membership|rewards?|library|boarding|key|graphics|memory|sd)_cards?
         card_statement
         (?:zip|postal|post|area|promo|promotion(?:al)?|discount|coupon|voucher|error|item)_codes?
-        (?:product|booking|confirmation|reference|tracking|return|order|dress|country|bar|status|customer)_codes?
+(?:product|booking|confirmation|reference|tracking|return|order|dress|country|bar|status|customer)_codes?
         (?:customer|client|member|loyalty|utility|billing)_account account_id social_media
         (?:numero_de_)?carte_(?:cadeau|sim|de_fidelite|d'embarquement) compte_(?:client|fidelite)
         code_(?:postal|promo|client|d'erreur|erreur|de_(?:reduction|reservation|suivi|retour)|article)
         (?:numero_de_(?:la_)?)?tarjeta_(?:de_)?(?:regalo|sim|socio|fidelidad|embarque|puntos)
         cuenta_de_cliente
-        (?:codigo|clave)_(?:postal|promocional|de_(?:descuento|error|reserva|seguimiento|rastreo|cliente|pedido))""",
+(?:codigo|clave)_(?:postal|promocional|de_(?:descuento|error|reserva|seguimiento|rastreo|cliente|pedido))""",
         """รหัส(?:ไปรษณีย์|ลูกค้า|สินค้า|สมาชิก|ส่วนลด|การจอง|อ้างอิง|พัสดุ|คำสั่งซื้อ)
         บัตร(?:สมาชิก|ของขวัญ|เติมเงิน|โดยสาร) บัญชีลูกค้า""",
     ),
@@ -86,6 +86,7 @@ _PHRASES: list[tuple[Kind, bool, str, str]] = [
         False,
         r"""pass_?words? passowrd pasword passwd pwd? pass_?phrase
         (?:security|secret|memorable)_(?:answer|word|phrase) maiden_name
+        (?<=my\s)pass(?=\sis) login(?=:) login_details credentials
         mots?_de_passe mdp contrasenas? clave(?!_interbancaria) palabra_(?:clave|secreta)""",
         "รหัสผ่าน พาสเวิร์ด พาสเวิด",
     ),
@@ -104,7 +105,7 @@ _PHRASES: list[tuple[Kind, bool, str, str]] = [
     (
         Kind.BANK,
         False,
-        r"""iban routing aba sort_code bsb transit_number bank_(?:account|acct|details)
+        r"""iban routing rtg aba sort_code bsb transit_number bank_(?:account|acct|details)
         (?:checking|chequing|savings?|current)_(?:account|acct|ac)
         rib compte_(?:bancaire|courant|(?:d')?epargne|cheques?) coordonnees_bancaires
         clabe cbu clave_interbancaria cuenta_(?:bancaria|corriente|de_(?:ahorros?|cheques|banco))
@@ -142,7 +143,8 @@ _PHRASES: list[tuple[Kind, bool, str, str]] = [
         Kind.DETAIL,
         False,
         r"""user_?name (?:tele)?phone mobile cell fax extension (?:call|ring|text|reach)_me zip postcode
-        address e_?mail name amount total balance price fee charged transfer item flight room reading
+        address e_?mail name amount total balance price fee
+        charged debited billed limit transfer item flight room reading
         expiry expiration expires? exp date birth born how_(?:many|much|long)
         portable adresse courriel identifiant nom montant solde prix naissance combien vol chambre
         telefono movil celular direccion correo usuario nombre importe monto saldo precio fecha caducidad
@@ -171,11 +173,17 @@ _AS_A_TASK = re.compile(r"\s(?:reset|change|recovery|has been|a ete|ha sido)")
 
 BANKING = re.compile(
     words(
-        r"""bank(?:ing)? wire deposit overdraft atm direct_debit credit_union
+        r"""bank(?:ing)? wire deposit[a-z]* overdraft atm direct_debit credit_union which_account
         transfer(?!_(?:you|me|the_call|my_(?:call|service|number|line)))
-        banque bancaire virement virer prelevement banco bancari[ao] transferencia transferir depositar
-        domicili[ae][a-z]*""",
-        "ธนาคาร โอน(?!สาย)",
+        (?:refund|money|pay|send)[^.?!]{0,30}_(?:in)?to_(?:my|this|that|another)_account
+        banque bancaire virement virer prelevement quel_compte
+        (?:rembours|vers)[^.?!]{0,30}_sur_(?:mon|ce)_compte
+        banco bancari[ao] transferencia transferir domicili[ae][a-z]* a_que_cuenta
+        (?:reembols|devol|devuelv|ingres|abon)[^.?!]{0,30}_(?:a|en)_(?:mi|esta)_cuenta
+        chase wells_fargo citibank barclays hsbc lloyds natwest bnp societe_generale
+        credit_(?:agricole|mutuel)
+        santander bbva caixabank banorte""",
+        "ธนาคาร โอน(?!สาย) เข้าบัญชี กสิกร ไทยพาณิชย์ กรุงไทย กรุงศรี",
     )
 )
 

@@ -41,6 +41,7 @@ _GRAMMAR = words(
     how where which who can can't cannot could do don't does doesn't did didn't is isn't are was has have will
     won't would should and but or so because if in on at to for of with from about too very also only always
     already again being been all something one please thanks? sorry hello hi none now when though anymore
+    up out off
     non ne n'[a-z]+ pas je j'[a-z]+ vous le la les l'[a-z]+ un une mon ma votre et mais ou que qui quoi
     pourquoi de du en sur trop tres bien merci desolee? aucune? deja maintenant depuis
     yo el los lo mi su una y pero o por para con muy demasiado cual ya ahora gracias ningun[ao]?""",
@@ -51,7 +52,7 @@ _STATE = words(
     blank case_sensitive empty gone lost stolen forgot(?:ten)? unknown reset set sent ready safe secure
     private help issues? problems? recovery change link done exactly yesterday today working failing missing
     expir(?:ed|ing) (?:un)?b?locked rejected refused denied accepted changed updated required needed saved
-    stored hacked compromised disabled getting giving showing saying coming going supposed
+    stored hacked broken messed compromised disabled getting giving showing saying coming going supposed
     bon faux errone invalide bloque expire refuse perdu oublie reinitialise modifie obligatoire
     (?:in)?correct[ao] invalid[ao] bloquead[ao] caducad[ao] vencid[ao] olvidad[ao] nueva"""
 )
@@ -85,7 +86,7 @@ _TRY_AGAIN = re.compile(
     )
 )
 _LAST_WORDS = re.compile(r" [^\s,.]{1,60}(?: \d{1,20})?\.?$")
-_IS_MY = re.compile(r"(?<!\S)(\S+?),? (?:is|was|est|c'est|es) (?:my|the|mon|mi) $")
+_IS_MY = re.compile(r"""(?<!\S)("[^"]+"|\S+?),? (?:is|was|as|est|c'est|comme|es|como) (?:my|the|mon|mi) $""")
 _THANKS = re.compile(FILLER)
 
 
@@ -172,7 +173,7 @@ def _answer(line: Line, *, alone: bool) -> list[Span]:
         return [_phrase(text, 0) or spelled.span(), spelled.span()]
     if alone and (span := _phrase(text, 0)) and not line.is_filler(*span):
         return [span]
-    last_clause = max([0, *(comma.end() for comma in re.finditer(r"[,.] (?=\S)", text))])
+    last_clause = max([0, *(comma.end() for comma in re.finditer(r"(?:[,.]| and| et| y) (?=\S)", text))])
     span = _phrase(text, last_clause)
     if not span or line.is_filler(*span) or not line.is_filler(span[1], len(text)):
         return []
