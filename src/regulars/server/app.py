@@ -13,7 +13,7 @@ from regulars.extraction.contract import Extractor
 from regulars.schema import Agent
 from regulars.server import console, limits, openapi, problems, routes
 from regulars.server.agents import Definition
-from regulars.server.calls import SERVICE, Call
+from regulars.server.calls import SERVICE
 from regulars.server.keys import Key, Keys
 from regulars.server.service import Service
 from regulars.server.telemetry import Receive, Scope, Send, Telemetry
@@ -62,7 +62,6 @@ class App:
         self._telemetry = Telemetry()
         self._routes = Litestar(
             [routes.router, openapi.router, console.router],
-            request_class=Call,
             request_max_body_size=limits.MAX_BODY_BYTES,
             exception_handlers={Exception: problems.respond},
             openapi_config=None,

@@ -15,7 +15,7 @@ import jinja2
 import msgspec
 from litestar import Litestar, MediaType, Response, Router, get
 from litestar.handlers import HTTPRouteHandler
-from litestar.params import ParameterKwarg
+from litestar.params import QueryParameter
 
 from regulars.server import problems, routes
 
@@ -84,11 +84,8 @@ def _operations() -> Iterator[tuple[str, str, HTTPRouteHandler]]:
 
 def _shapes(handler: HTTPRouteHandler) -> tuple[Any, Any]:
     """The types of its body and of its answer, each None if it has none."""
-    signature = inspect.signature(handler.fn)
-    body, answer = signature.parameters.get("data"), signature.return_annotation
-    return body.annotation if body else None, get_args(answer)[0] if get_origin(
-        answer
-    ) is Response else answer
+    body, answer = handler.parsed_data_field, inspect.signature(handler.fn).return_annotation
+    return body and body.annotation, get_args(answer)[0] if get_origin(answer) is Response else answer
 
 
 def _operation(path: str, handler: HTTPRouteHandler, schema_of: dict[Any, Json]) -> Json:
@@ -122,9 +119,9 @@ def _parameters(path: str, handler: HTTPRouteHandler) -> Iterator[Json]:
         if part.startswith("{"):
             yield {"name": part[1:-1], "in": "path", "required": True, "schema": {"type": "string"}}
     for name, field in handler.parsed_fn_signature.parameters.items():
-        if isinstance(given := field.kwarg_definition, ParameterKwarg):
+        if isinstance(given := field.kwarg_definition, QueryParameter):
             limits = {"minimum": given.ge, "maximum": given.le} if given.le else {}
             schema = msgspec.json.schema(field.annotation) | limits
-            yield {"name": given.query or name, "in": "query", "schema": schema}
+            yield {"name": given.name or name, "in": "query", "schema": schema}
     for name in handler.opt.get("headers", ()):
         yield {"name": name, "in": "header", "schema": {"type": "string"}}

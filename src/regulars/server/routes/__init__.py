@@ -2,7 +2,7 @@
 
 from litestar import Router
 
-from regulars.server.calls import allow, guard
+from regulars.server.calls import Call, allow, guard
 from regulars.server.routes import agents, conversations, customers, operations, panel, sessions, state
 
 _GROUPS = {
@@ -18,6 +18,7 @@ _GROUPS = {
 router = Router(
     "/",
     route_handlers=[Router("/", route_handlers=group.ROUTES, tags=[tag]) for tag, group in _GROUPS.items()],
+    request_class=Call,
     guards=[guard],
     opt=allow(),
 )

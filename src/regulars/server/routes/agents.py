@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from litestar import Response, delete, get, post, put
 from litestar.exceptions import HTTPException, PermissionDeniedException
+from litestar.params import FromPath, JSONBody
 from msgspec import Struct
 
 from regulars.config import DESCRIPTION_LENGTH, MAX_VALUE, to_toml
@@ -98,13 +99,13 @@ async def list_agents(request: Call) -> list[Summary]:
 
 
 @get(_AGENT)
-async def get_agent(request: Call, name: str) -> Response[Defined]:
+async def get_agent(request: Call, name: FromPath[str]) -> Response[Defined]:
     """An agent's definition, as JSON and as TOML."""
     return _defined(await request.service.agents.get(name, fresh=True))
 
 
 @put(_AGENT, opt=allow(opens_agent=False) | CONDITIONAL)
-async def put_agent(request: Call, name: str, data: Draft) -> Response[Defined]:
+async def put_agent(request: Call, name: FromPath[str], data: JSONBody[Draft]) -> Response[Defined]:
     """Create one of the console's agents with `If-None-Match: *`, or change it with `If-Match`."""
     version = await _version(request, name)
     agent = await asyncio.to_thread(data.storable)
@@ -115,13 +116,13 @@ async def put_agent(request: Call, name: str, data: Draft) -> Response[Defined]:
 
 
 @delete(_AGENT, opt=CONDITIONAL)
-async def delete_agent(request: Call, name: str) -> None:
+async def delete_agent(request: Call, name: FromPath[str]) -> None:
     """Stop serving one of the console's agents, with `If-Match`. What it remembered expires as usual."""
     await _store(request, request.hosted.agent, await _version(request, name) or "-", "delete")
 
 
 @post("/v1/drafts/check", status_code=200)
-async def check_draft(data: Draft) -> Verdict:
+async def check_draft(data: JSONBody[Draft]) -> Verdict:
     """Every problem that would keep a draft from being saved, and variables that look misspelt."""
     try:
         agent = await asyncio.to_thread(data.storable)
@@ -135,7 +136,7 @@ async def check_draft(data: Draft) -> Verdict:
 
 
 @post("/v1/drafts/render", status_code=200)
-async def render_draft(request: Call, data: DraftRender) -> Instructions:
+async def render_draft(request: Call, data: JSONBody[DraftRender]) -> Instructions:
     """A draft's instructions, filled in for a sample customer or for one of the agent of the same name."""
     agent, service = await asyncio.to_thread(data.agent), request.service
     if data.customer is None:
@@ -152,7 +153,7 @@ async def render_draft(request: Call, data: DraftRender) -> Instructions:
 
 
 @post(f"{_AGENT}/try", status_code=200)
-async def try_agent(request: Call, data: Upload) -> Trial:
+async def try_agent(request: Call, data: JSONBody[Upload]) -> Trial:
     """What would be remembered from a transcript in any format, with the quotes. Nothing is stored."""
     request.service.rates.trials.count(request.caller.key.id)
     return await request.service.try_out(request.hosted, data)
@@ -165,7 +166,7 @@ async def get_switch(request: Call) -> Switch:
 
 
 @put(f"{_AGENT}/switch")
-async def set_switch(request: Call, data: SwitchChange) -> Switch:
+async def set_switch(request: Call, data: JSONBody[SwitchChange]) -> Switch:
     """Turn memory on or off in every process. It needs `confirm`, and off drops what is queued."""
     await request.memory.switch(on=data.on, confirm=data.confirm)
     await request.note_now("switch_on" if data.on else "switch_off")

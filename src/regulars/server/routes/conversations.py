@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from litestar import Router, post
+from litestar.params import JSONBody
 from msgspec import Meta, Struct
 
 from regulars.conversation import Conversation, Identity, Message
@@ -44,25 +45,25 @@ class Accepted(Struct, frozen=True):
 
 
 @post("/recall", status_code=200)
-async def recall(request: Call, data: Recall) -> Context:
+async def recall(request: Call, data: JSONBody[Recall]) -> Context:
     """The customer's context. `wait` is how many seconds to wait for a conversation that is pending."""
     return _noted(request, data, await request.memory.recall(data, wait=data.wait, evidence=data.evidence))
 
 
 @post("/instructions", status_code=200)
-async def instructions(request: Call, data: Render) -> Instructions:
+async def instructions(request: Call, data: JSONBody[Render]) -> Instructions:
     """The root's instructions, or a child's, with the customer's memory filled in."""
     return _rendered(request, data, await request.memory.recall(data), data.child)
 
 
 @post("/conversations", status_code=202)
-async def remember(request: Call, data: Conversation) -> Accepted:
+async def remember(request: Call, data: JSONBody[Conversation]) -> Accepted:
     """Queue a finished conversation durably, or say why it is not remembered."""
     return Accepted(data.effective_id, await request.memory.remember(data))
 
 
 @post("/live/messages", status_code=204)
-async def add_messages(request: Call, data: LiveMessages) -> None:
+async def add_messages(request: Call, data: JSONBody[LiveMessages]) -> None:
     """Store messages of a live conversation, which the first call starts."""
     conversation = _conversation(request, data)
     if data.group:
@@ -71,14 +72,14 @@ async def add_messages(request: Call, data: LiveMessages) -> None:
 
 
 @post("/live/instructions", status_code=200)
-async def live_instructions(request: Call, data: LiveRender) -> Instructions:
+async def live_instructions(request: Call, data: JSONBody[LiveRender]) -> Instructions:
     """The context and instructions for a turn. The first call waits up to a second for what is pending."""
     context = await _conversation(request, data).recall(evidence=data.evidence)
     return _rendered(request, data, context, data.child)
 
 
 @post("/live/end", status_code=204)
-async def end_conversation(request: Call, data: Live) -> None:
+async def end_conversation(request: Call, data: JSONBody[Live]) -> None:
     """Queue a live conversation for extraction. The next message under its id starts a new one."""
     await _conversation(request, data).end()
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from litestar import Router, post
 from litestar.exceptions import HTTPException
+from litestar.params import JSONBody
 from msgspec import Struct
 
 from regulars.conversation import Identity, Value
@@ -37,7 +38,7 @@ class Unlinked(Struct, frozen=True):
 
 
 @post("/profile", status_code=200, opt=allow("desk"))
-async def profile(request: Call, data: Identity) -> Profile:
+async def profile(request: Call, data: JSONBody[Identity]) -> Profile:
     """What a human agent sees: the context with its evidence, and the linked channels."""
     found = await request.memory.profile(data)
     request.note("view", data)
@@ -45,7 +46,7 @@ async def profile(request: Call, data: Identity) -> Profile:
 
 
 @post("/correct", status_code=204)
-async def correct(request: Call, data: Correction) -> None:
+async def correct(request: Call, data: JSONBody[Correction]) -> None:
     """Set the name or a parameter, or clear it with null. An append parameter loses the value `replacing`."""
     by = _corrector(request)
     await request.memory.correct(data, data.variable, data.value, replacing=data.replacing, by=by)
@@ -53,21 +54,21 @@ async def correct(request: Call, data: Correction) -> None:
 
 
 @post("/close-intent", status_code=204)
-async def close_intent(request: Call, data: Closure) -> None:
+async def close_intent(request: Call, data: JSONBody[Closure]) -> None:
     """Close the open intent that has this id."""
     await request.memory.close_intent(data, data.intent, by=_corrector(request))
     await request.note_now("close_intent", data)
 
 
 @post("/link", status_code=204, opt=allow("runtime"))
-async def link(request: Call, data: Link) -> None:
+async def link(request: Call, data: JSONBody[Link]) -> None:
     """Join a channel identity to a contact. One that was another's starts afresh."""
     await request.memory.link(data, data.contact_id)
     await request.note_now("link", data)
 
 
 @post("/unlink", status_code=200)
-async def unlink(request: Call, data: Link) -> Unlinked:
+async def unlink(request: Call, data: JSONBody[Link]) -> Unlinked:
     """Take out of a contact what came through a channel identity."""
     unlinked = await request.memory.unlink(data, data.contact_id)
     await request.note_now("unlink", data)
@@ -75,21 +76,21 @@ async def unlink(request: Call, data: Link) -> Unlinked:
 
 
 @post("/opt-out", status_code=204)
-async def opt_out(request: Call, data: Identity) -> None:
+async def opt_out(request: Call, data: JSONBody[Identity]) -> None:
     """Stop remembering and recalling a customer. The choice survives `forget`."""
     await request.memory.opt_out(data)
     await request.note_now("opt_out", data)
 
 
 @post("/opt-in", status_code=204)
-async def opt_in(request: Call, data: Identity) -> None:
+async def opt_in(request: Call, data: JSONBody[Identity]) -> None:
     """Undo an opt-out, for conversations that start from now on."""
     await request.memory.opt_in(data)
     await request.note_now("opt_in", data)
 
 
 @post("/export", status_code=200, opt=allow("desk"))
-async def export(request: Call, data: Identity) -> dict[str, Any]:
+async def export(request: Call, data: JSONBody[Identity]) -> dict[str, Any]:
     """All that is held on a customer. While memory is off, only an admin may have it."""
     if request.caller.key.role != "admin" and not await request.memory.is_on():
         raise MemoryOffError("memory is off, so only an admin can export a customer")
@@ -99,7 +100,7 @@ async def export(request: Call, data: Identity) -> dict[str, Any]:
 
 
 @post("/forget", status_code=204, opt=allow("desk"))
-async def forget(request: Call, data: Erasure) -> None:
+async def forget(request: Call, data: JSONBody[Erasure]) -> None:
     """Erase a customer on all linked channels: memory, links, transcripts and user state."""
     if not data.confirm:
         raise ConfirmationError('erasing a customer needs "confirm": true; nothing was changed')

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Annotated, Literal
 
 from litestar import get, post
-from litestar.params import Parameter
+from litestar.params import FromPath, JSONBody, QueryParameter
 from msgspec import Meta, Struct
 
 from regulars.conversation import Identity
@@ -38,7 +38,7 @@ class Health(Struct, frozen=True):
 
 
 @get(f"{_AGENT}/overview")
-async def overview(request: Call, days: Annotated[int, Parameter(ge=1, le=365)] = 30) -> Overview:
+async def overview(request: Call, days: Annotated[int, QueryParameter(ge=1, le=365)] = 30) -> Overview:
     """What became of conversations lately, how often each parameter was filled, and what waits."""
     hosted, counts = request.hosted, await request.memory.counts(days)
     outcomes = {
@@ -51,8 +51,8 @@ async def overview(request: Call, days: Annotated[int, Parameter(ge=1, le=365)] 
 @get(f"{_AGENT}/queue")
 async def list_queue(
     request: Call,
-    only: Annotated[Literal["live", "queued", "failed"] | None, Parameter(query="state")] = None,
-    limit: Annotated[int, Parameter(ge=1, le=1_000)] = 100,
+    only: Annotated[Literal["live", "queued", "failed"] | None, QueryParameter(name="state")] = None,
+    limit: Annotated[int, QueryParameter(ge=1, le=1_000)] = 100,
 ) -> list[Waiting]:
     """Conversations that are not extracted yet, without their words."""
     found = []
@@ -66,14 +66,14 @@ async def list_queue(
 
 
 @post(f"{_AGENT}/queue/{{id:str}}/retry", status_code=204)
-async def retry(request: Call, id: str) -> None:
+async def retry(request: Call, id: FromPath[str]) -> None:
     """Queue a failed conversation again."""
     await request.memory.retry(id)
     request.note("retry")
 
 
 @post(f"{_AGENT}/audit", status_code=200)
-async def read_audit(request: Call, data: AuditQuery) -> AuditPage:
+async def read_audit(request: Call, data: JSONBody[AuditQuery]) -> AuditPage:
     """Which key did what, newest first. Pass `next` as `before` until it is null."""
     audit, agent = request.service.audit, request.hosted.agent
     return await audit.read(agent, limit=data.limit, before=data.before, customer=data.customer)

@@ -6,6 +6,7 @@ from typing import Annotated
 import msgspec
 from litestar import get, post
 from litestar.exceptions import HTTPException
+from litestar.params import JSONBody
 from msgspec import Meta, Struct
 
 from regulars.conversation import Identity, Value
@@ -43,7 +44,7 @@ class PanelClosure(Struct, frozen=True):
 
 
 @post("/v1/agents/{name:str}/panels", opt=allow("runtime", "desk"))
-async def open_panel(request: Call, data: PanelRequest) -> PanelLink:
+async def open_panel(request: Call, data: JSONBody[PanelRequest]) -> PanelLink:
     """A short-lived link to one customer's panel. It dies with the key that made it."""
     key, identity = request.caller.key, msgspec.convert(data, Identity, from_attributes=True)
     # At a handoff the application passes on whatever the channel said, which may be a mere claim.
@@ -60,12 +61,13 @@ async def view_panel(request: Call) -> PanelView:
     """The customer of a panel token, and what is needed to show them."""
     panel = _panel(request)
     profile = await request.memory.profile(panel.identity)
+    profile.context.basis = (await request.memory.recall(panel.identity)).basis  # for the person to weigh
     request.note("view", panel.identity)
     return PanelView(await summary(request.hosted), profile, moment(panel.expires))
 
 
 @post("/v1/panel/correct", status_code=204, opt=PANEL)
-async def correct_in_panel(request: Call, data: PanelCorrection) -> None:
+async def correct_in_panel(request: Call, data: JSONBody[PanelCorrection]) -> None:
     """Set the name or a parameter of a panel token's customer, or clear it with null."""
     identity = _panel(request).identity
     await request.memory.correct(identity, data.variable, data.value, replacing=data.replacing, by="human")
@@ -73,7 +75,7 @@ async def correct_in_panel(request: Call, data: PanelCorrection) -> None:
 
 
 @post("/v1/panel/close-intent", status_code=204, opt=PANEL)
-async def close_intent_in_panel(request: Call, data: PanelClosure) -> None:
+async def close_intent_in_panel(request: Call, data: JSONBody[PanelClosure]) -> None:
     """Close an open intent of a panel token's customer."""
     identity = _panel(request).identity
     await request.memory.close_intent(identity, data.intent, by="human")

@@ -1,6 +1,7 @@
 """Keys, and the console's sessions."""
 
 from litestar import Response, delete, get, post
+from litestar.params import FromPath, JSONBody
 from msgspec import Struct
 
 from regulars.server.access import SESSION_SECONDS
@@ -32,7 +33,7 @@ class NewKey(Struct, frozen=True):
     opt=PUBLIC | {"headers": ["X-Requested-With"]},
     request_max_body_size=MAX_SIGN_IN_BYTES,
 )
-async def sign_in(request: Call, data: SignIn) -> Response[Key]:
+async def sign_in(request: Call, data: JSONBody[SignIn]) -> Response[Key]:
     """Start a console session. This, and every request with its cookie, needs `X-Requested-With`."""
     require_own_page(request)
     signed_in = await request.service.access.sign_in(data.secret.strip())
@@ -61,13 +62,13 @@ async def list_keys(request: Call) -> list[Key]:
 
 
 @post("/v1/keys", opt=allow(unlimited=True))
-async def create_key(request: Call, data: KeyRequest) -> NewKey:
+async def create_key(request: Call, data: JSONBody[KeyRequest]) -> NewKey:
     """A new key. Its secret is shown this once."""
     return NewKey(*await request.service.keys.create(data.role, name=data.name, agent=data.agent))
 
 
 @delete("/v1/keys/{id:str}", opt=allow(unlimited=True))
-async def revoke_key(request: Call, id: str) -> None:
+async def revoke_key(request: Call, id: FromPath[str]) -> None:
     """End a key, with its sessions and panel tokens, in every process within a second."""
     await request.service.access.revoke(id)
 

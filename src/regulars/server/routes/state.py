@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import msgspec
 from litestar import Response, Router, post
 from litestar.exceptions import HTTPException
+from litestar.params import JSONBody
 from msgspec import Meta, Raw, Struct
 
 from regulars.errors import ConflictError, NotFoundError
@@ -30,7 +31,7 @@ class BucketValue(Struct, frozen=True):
 
 
 @post("/read", status_code=200)
-async def read_state(request: Call, data: BucketKey) -> Response[BucketValue]:
+async def read_state(request: Call, data: JSONBody[BucketKey]) -> Response[BucketValue]:
     """A bucket's properties, and the ETag that a write must name."""
     if (document := await request.service.storage.get(_place(request, data))) is None:
         raise NotFoundError("there is no bucket with that key")
@@ -38,14 +39,14 @@ async def read_state(request: Call, data: BucketKey) -> Response[BucketValue]:
 
 
 @post("/write", status_code=200, opt=CONDITIONAL)
-async def write_state(request: Call, data: BucketWrite) -> Response[BucketValue]:
+async def write_state(request: Call, data: JSONBody[BucketWrite]) -> Response[BucketValue]:
     """Replace a bucket's properties, with `If-Match`, or create it with `If-None-Match: *`."""
     body = msgspec.json.encode(data.value)
     return _tagged(body, await _change(request, data, body))
 
 
 @post("/delete", status_code=204, opt=CONDITIONAL)
-async def delete_state(request: Call, data: BucketKey) -> None:
+async def delete_state(request: Call, data: JSONBody[BucketKey]) -> None:
     """Delete a bucket, with `If-Match`."""
     await _change(request, data, None)
 
