@@ -144,7 +144,7 @@ def _stated(line: Line, cue: Cue) -> Span | None:
     if link := _IS.match(text, cue.end) or _SET_TO.match(text, cue.end):
         span = _phrase(text, link.end())
         merely_belongs = link.re is _SET_TO and not re.search(
-            r"set|chang|mettre|cambi", text[max(0, cue.start - 25) : link.end()]
+            r"set|chang|have|got|heard|mettre|cambi", text[max(0, cue.start - 25) : link.end()]
         )
         starts_a_list = cue.weak and span and any(other.start == span[0] for other in line.cues[:20])
         return None if merely_belongs or starts_a_list else span
