@@ -62,6 +62,9 @@ async def test_a_maker_creates_defines_tries_watches_and_switches_off(page, site
     await page.get_by_label("Region").fill("US")
 
     instructions = page.get_by_label("Instructions of shop")
+    await instructions.fill("/customerNam")
+    await instructions.press_sequentially("e\n")
+    await expect(instructions).to_have_value("/customerName\n")
     await instructions.fill("")
     await instructions.press_sequentially("Greet /cu\n, tier /")
     await expect(page.get_by_role("listbox").get_by_role("option")).to_have_count(4)

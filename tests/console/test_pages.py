@@ -40,6 +40,16 @@ async def test_signing_in_with_a_key_and_out(page, site):
     await expect(page.get_by_label("Key")).to_be_focused()
 
 
+async def test_others_failures_at_one_address_lock_nobody_out(page, site):
+    async with httpx.AsyncClient(trust_env=False, headers={"Authorization": "Bearer stale"}) as client:
+        answers = [await client.get(f"{site.url}/v1/session") for _ in range(40)]
+    assert answers[-1].status_code == 429
+    await page.goto(site.url)
+    await page.get_by_label("Key").fill((await site.app.keys.create("desk"))[1])
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_role("heading", level=1)).to_have_text("Desk")
+
+
 async def test_a_sign_in_link_works_once_and_leaves_the_address(page, site):
     key, _ = await site.app.keys.create("runtime")
     link = await site.app.sign_in_link(key, site.url)

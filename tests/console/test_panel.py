@@ -2,6 +2,7 @@
 
 import pytest_asyncio
 
+from regulars import Identity
 from tests.console.browsing import (
     NARROW,
     button,
@@ -38,6 +39,7 @@ async def test_a_handoff_in_another_sites_frame(site, embed):
     await site.meet_nadia()
     panel = await embed(await site.panel_url(PHONE))
     await expect(card(panel, "Customer")).to_contain_text("Nadia Okafur")
+    await expect(panel.get_by_text("Known by caller ID only.")).to_be_visible()
     for desk_only in ("Export", "Forget", "Panel link", "Find"):
         await expect(button(panel, desk_only)).to_have_count(0)
 
@@ -53,12 +55,14 @@ async def test_a_handoff_in_another_sites_frame(site, embed):
 
 async def test_the_next_customer_replaces_the_last(site, embed):
     await site.meet_nadia()
-    await site.remember(OTHER_PHONE, "name: Owen Pryce")
+    owen = Identity.voice(OTHER_PHONE.user, authenticated=True)
+    await site.remember(owen, "name: Owen Pryce")
     panel = await embed(await site.panel_url(PHONE))
     await button(panel, "Correct the name").click()
-    await embed(await site.panel_url(OTHER_PHONE))
+    await embed(await site.panel_url(owen))
     await expect(card(panel, "Customer")).to_contain_text("Owen Pryce")
     await expect(panel.get_by_role("dialog")).to_have_count(0)
+    await expect(panel.get_by_text("Known by caller ID only.")).to_have_count(0)
 
 
 async def test_with_memory_off_it_shows_only_that(site, embed):

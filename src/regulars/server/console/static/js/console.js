@@ -35,7 +35,8 @@ async function build() {
     key ??= await session.current();
     return shell(key, await listAgents(), show);
   } catch (error) {
-    if (error.status !== 401) throw error;
+    // Many signed-out browsers behind one address get 429 in place of 401, and can still sign in.
+    if (error.status !== 401 && !(error.status === 429 && !key)) throw error;
     return signedOut(problem);
   }
 }

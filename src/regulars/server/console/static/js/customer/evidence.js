@@ -27,15 +27,19 @@ export function evidence(item) {
     "summary",
     origin ? [h("bdi", origin), ", ", relative(item.at)] : capitalised(relative(item.at)),
     " · ",
-    h(soon ? "span.soon" : "span", `expires ${relative(item.expiresAt)}`),
-    icon("chevron"),
+    h(soon ? "span.expiry.soon" : "span.expiry", `expires ${relative(item.expiresAt)}`, icon("chevron")),
   );
   const details = h(
     "div",
     item.quote && said("blockquote", `“${item.quote}”`),
     h("p", `${SOURCES[item.source]} on ${exact(item.at)}`),
     item.channel &&
-      h("p.said", "Conversation ", h("bdi", item.conversation), item.user && [" with ", h("bdi", item.user)]),
+      h(
+        "p.said",
+        "Conversation ID ",
+        h("code", h("bdi", item.conversation)),
+        item.user && [", user ", h("bdi", item.user)],
+      ),
     h("p", `Expires on ${exact(item.expiresAt)}`),
   );
   return h("details.evidence", summary, details);

@@ -5,12 +5,14 @@ import { button } from "../ui/controls.js";
 import { empty, notice, toast } from "../ui/surfaces.js";
 import { identityCard, intentsCard, notesCard, parametersCard, summariesCard } from "./sections.js";
 
+const CALLER_ID = "Known by caller ID only. Confirm who is speaking before you disclose anything.";
+
 /**
  * `customer` makes corrections, `refresh` loads and shows the file anew,
  * and `actions` are the buttons that only the desk has.
  */
 export function customerFile({ profile, parameters, customer, refresh, actions }) {
-  const { status, pending, evidence } = profile.context;
+  const { status, basis, pending, evidence } = profile.context;
   const buttons = actions && h("div.cluster", actions);
   if (profile.optedOut) {
     return empty(
@@ -47,6 +49,7 @@ export function customerFile({ profile, parameters, customer, refresh, actions }
     h(
       "div.stack",
       identityCard(file, actions),
+      basis === "callerId" && notice(CALLER_ID, { tone: "warning" }),
       pending && notice(["Their latest conversation isn’t in memory yet.", reload], { symbol: "clock" }),
       status === "new" && !pending && notice("Nothing is remembered about this customer."),
       h(

@@ -64,11 +64,12 @@ export function withPicker(textarea, parameters) {
   }
 
   textarea.addEventListener("input", () => {
-    const wanted = typed()?.[1].toLowerCase();
+    const wanted = typed()?.[1];
     if (wanted === undefined) return offer([]);
     moveToCaret();
     const variables = [...BUILT_INS.keys(), ...parameters.map(({ name }) => variableOf(name))];
-    offer(variables.filter((name) => name && name.toLowerCase().includes(wanted)));
+    const names = variables.filter((name) => name && name.toLowerCase().includes(wanted.toLowerCase()));
+    offer(names.length === 1 && names[0] === wanted ? [] : names); // once it is typed out, Enter is Enter
   });
 
   textarea.addEventListener("keydown", (event) => {
