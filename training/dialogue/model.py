@@ -47,7 +47,7 @@ class Trunk(nn.Module):
 
 
 class Tagger(Trunk):
-    def __init__(self, tags: int, width: int = 56) -> None:
+    def __init__(self, tags: int, width: int = 64) -> None:
         super().__init__(width)
         self.tags = nn.Linear(width, tags)
 

@@ -31,14 +31,12 @@ _LOCALES = {
     "th": ["th_TH"],
 }
 _READINGS = {"en": 230, "fr": 170, "es": 170, "th": 280}
-_EXTRA = (
-    "<hi>{my",
-    "<hi>{this",
-    "{|",
-    "<bare>",
-)  # the openings of the commonest forms, which get more readings
+# The commonest forms, by how their lines begin, get more readings.
+_COMMON = "<hi>{my", "<hi>{this", "{|", "<bare>"
 # A name in marked text is ⟦its tag's number, then the name⟧.
 _MARK = re.compile(r"⟦(\d)(.*?)⟧")
+_DECLARES = r"\b(name('s| is)?|this is|i'?m|i am|it'?s)\W*$"
+_PREFIXES = "O'", "O’", "D'", "Mc", "Al-"
 _IGNORED = -100
 
 
@@ -68,6 +66,8 @@ class People:
         name = form.format(
             first(), first(), last(), last(), rng.choice(["de", "van der", "de la", "al", "bin"])
         )
+        if language == "en" and " " in name and rng.random() < 0.04:
+            name = f"{name.split()[0]} {rng.choice(_PREFIXES)}{name.split()[-1]}"
         return rng.choices([name, name.lower(), name.capitalize(), name.upper()], [78, 14, 6, 2])[0]
 
     def user(self) -> str:
@@ -92,7 +92,7 @@ def _written(people: People) -> Iterator[str]:
             "<mail>": lambda: f"{people.user()}@example.com",
         }
         for line in lines:
-            for _ in range(_READINGS[language] * (3 if line.startswith(_EXTRA) else 1)):
+            for _ in range(_READINGS[language] * (3 if line.startswith(_COMMON) else 1)):
                 text = grammar.expand(line, slots)
                 yield spoken(text) if language != "th" and people.rng.random() < 0.25 else text
 
@@ -108,31 +108,60 @@ def _abcd(folder: Path, people: People) -> Iterator[str]:
     parts = re.compile(known.pattern.replace(" ", "|"), re.IGNORECASE)
     for said in (said for chat in chats for said in chat["dialogue"] if said["party"] == "customer"):
         if found := known.search(text := said["turn"]):
-            declared = re.search(
-                r"\b(name( is)?|this is|i'?m|i am|it'?s)\W*$", text[: found.start()], re.IGNORECASE
-            )
+            declared = re.search(_DECLARES, text[: found.start()], re.IGNORECASE)
             for _ in range(5):
                 mark = f"⟦{TAGS.index('own' if declared else 'bare')}{people.name(full=True)}⟧"
                 yield text[: found.start()] + mark + text[found.end() :]
-        elif not parts.search(text) and "name" not in text.lower().replace("username", ""):
-            if len(text.split()) > 2 or not text.istitle():
-                yield text
+        elif not parts.search(text) and not re.search(r"(?i:(?<!user)name)|^[A-Z]\w+( [A-Z]\w+)?\W*$", text):
+            yield text
 
 
-def _nameless(folder: Path, rng: random.Random) -> list[str]:
-    """Turns that the act classifier also learns from, where nobody gives a name."""
+def _star(folder: Path, people: People) -> Iterator[str]:
+    """Its customers play a few fixed people, in their own words. Those names are swapped for others."""
+    cast = re.compile(
+        r"\b(?:Alexis|Angela|Ben|John|Mark|Fred|George|Michael|Morgan|Johnson|Alice)\b(?! [A-Z])"
+    )
+    said = {t["text"] for chat in records(folder, "star") for t in chat["turns"] if t["role"] == "customer"}
+    texts = [text for text in sorted(said) if cast.search(text) and 3 < len(text.split()) < 30]
+
+    def swap(found: re.Match[str]) -> str:
+        before, after = found.string[: found.start()], found.string[found.end() :]
+        is_own = re.search(_DECLARES, before, re.IGNORECASE) or after.startswith(" here")
+        is_other = re.search(
+            r"\b(with|dr\.?|doctor|see|friend|to|host is|(his|her|\w+'s) name is) $", before, re.IGNORECASE
+        )
+        if not is_own and not is_other:
+            return "\0"
+        return f"⟦{TAGS.index('none' if is_other else 'own')}{people.name()}⟧"
+
+    for text in people.rng.sample(texts, min(len(texts), 2_500)):
+        if "\0" not in (marked := cast.sub(swap, text)):
+            yield spoken(marked) if people.rng.random() < 0.2 else marked
+
+
+def _others(folder: Path, people: People) -> Iterator[str]:
+    """Turns of the act classifier's, in which nobody gives their name. Some get another person's."""
     introduces = re.compile(
-        r"name|this is|speaking|talking|is th|appelle|suis|c'est|ici|llamo|soy|habl|ชื่อ|คุณ", re.IGNORECASE
+        r"name|this is|speaking|talking|is th|i'm \w+\W*$|it's \w+\W*$|paula|ngozi|chen wei|mr |sam from"
+        r"|appelle|suis|c'est|ici|llamo|soy|habl|ชื่อ|คุณ",
+        re.IGNORECASE,
+    )
+    someone = re.compile(
+        r"\b(?:[Mm]y (?:wife|husband|friend|partner|son|daughter|mother)|[Ss]?[Hh]e|him|They)\b"
     )
     texts = [
         text
         for turn in examples(folder)
         if (turn.parts[0].acts or turn.domain in _LOCALES) and not turn.domain.startswith("abcd")
         if not introduces.search(text := "".join(part.text for part in turn.parts))
-        if not re.search(r"(?i:i'm|it's) (?i:paula|tom|mr|ngozi|chen|sam)", text)
-        if turn.role == "customer" or rng.random() < 0.15
+        if turn.role == "customer" or "ask" in turn.parts[0].acts or people.rng.random() < 0.1
     ]
-    return rng.sample(texts, 7_000)
+    yield from people.rng.sample(texts, 8_000)
+    for text in [text for text in texts if someone.search(text)][:1_200]:
+        yield someone.sub(
+            lambda found: people.rng.choice(["", f"{found[0]} "][: 1 + (" " in found[0])]) + people.name(),
+            text,
+        )
 
 
 def prepare(marked: Sequence[str]) -> list[Example]:
@@ -158,11 +187,14 @@ def _token_tags(text: str, tags: np.ndarray, encoded: Encoded) -> np.ndarray:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, help="the folder of the corpora's .jsonl.gz files")
-    parser.add_argument("--epochs", type=int, default=6)
+    parser.add_argument("--epochs", type=int, default=8)
     args = parser.parse_args()
     torch.manual_seed(0)
     people = People()
-    marked = [*_written(people), *_abcd(args.corpora, people), *_nameless(args.corpora, people.rng)]
+    marked = [
+        *_written(people),
+        *(text for corpus in (_abcd, _star, _others) for text in corpus(args.corpora, people)),
+    ]
     model = Tagger(len(TAGS))
 
     def loss(batch: Sequence[Example]) -> Tensor:

@@ -25,7 +25,9 @@ _LATIN_ACCENTS = re.compile("[\u0300-\u036f]")
 _WORD = re.compile(r"[\u0e01-\u0e4e]+|[^\W_\u0e01-\u0e4e]+")
 _THAI = re.compile("[\u0e01-\u0e4e]")
 _NOT_ABOUT = re.compile(r"\[redacted\]|(?<!\S)[^\s@]+@\S+|['’](?:s|t|d|m|ve|ll|re)\b")
-_JOINED_DIGITS = re.compile(r"(?<=\w)-(?=\d)|(?<=\d)-(?=\w)")
+# "A-1042" is one reference, but "9-20" and "7th-22nd" are dates.
+_HYPHENATED = re.compile(r"\b(?!\d\d?(?:st|nd|rd|th)?-\d\d?(?:st|nd|rd|th)?\b)\w{1,24}(?:-\w{1,24}){1,5}")
+_AMOUNT = re.compile(r"[$€£] ?\d[\d,.]{0,12}|\b\d[\d,.]{0,12} ?(?:[$€£]|dollars?|euros?|pounds?|pesos?|บาท)")
 
 
 class Topic(NamedTuple):
@@ -81,19 +83,20 @@ def unambiguous(topic: str, open_topics: Iterable[str]) -> str:
 
 def analyse(text: str) -> Topic:
     """Sort a text's words into actions, things and reference numbers, and drop the rest."""
-    text = _JOINED_DIGITS.sub("", _NOT_ABOUT.sub(" ", _plain(text)))
+    text = _HYPHENATED.sub(_as_one_code, _NOT_ABOUT.sub(" ", _plain(text)))
     follows_up = bool(vocabulary.FOLLOW_UP.search(text))
     concepts = {match.lastgroup or "" for match in vocabulary.CONCEPTS.finditer(text)}
     actions = concepts & vocabulary.ACTIONS
     things, references = concepts - actions, set()
-    for word in _other_words(text):
+    things |= {f"${re.sub('[^0-9]', '', amount)}" for amount in _AMOUNT.findall(text)}
+    for word in _other_words(_AMOUNT.sub(" ", text)):
         if sum(map(str.isdigit, word)) >= 3:
             references.add(word[-_MAX_WORD:])
         else:
             things.add(word[:_MAX_WORD] if _THAI.match(word) else _stem(word))
     if actions & vocabulary.SPECIFIC_ACTIONS:
         actions -= vocabulary.GENERAL_ACTIONS
-    elif not actions and follows_up and vocabulary.ORDER.search(text):
+    elif not actions and not concepts and follows_up and vocabulary.ORDER.search(text):
         actions = {"deliver"}
     return Topic(frozenset(actions), frozenset(things), frozenset(references), follows_up)
 
@@ -123,6 +126,10 @@ def parse(topic: str) -> Topic:
 
 def _plain(text: str) -> str:
     return _LATIN_ACCENTS.sub("", unicodedata.normalize("NFD", text.casefold()))
+
+
+def _as_one_code(hyphenated: re.Match[str]) -> str:
+    return hyphenated[0].replace("-", "") if any(map(str.isdigit, hyphenated[0])) else hyphenated[0]
 
 
 def _other_words(text: str) -> list[str]:

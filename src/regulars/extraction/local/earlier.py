@@ -33,8 +33,10 @@ class Earlier:
 
     def find(self, topic: Topic, text: str, *, refers_back: bool) -> OpenIntent | None:
         """`refers_back` is for words that presuppose an earlier request, as "the refund has arrived" does."""
+        if not self._topics:
+            return None
         possible = {intent: own for intent, own in self._topics.items() if not own.contradicts(topic)}
-        things = topic.things - _INCIDENTAL if topic.actions else topic.things
+        things = telling(topic)
         same_action = [intent for intent, own in possible.items() if own.actions & topic.actions]
 
         def by_number(own: Topic) -> object:
@@ -74,6 +76,11 @@ class Earlier:
         likeness = (self._encodings.vectors(named.values()) @ ours).tolist()
         best, second, *_ = [*sorted(likeness, reverse=True), 0.0]
         return list(named)[likeness.index(best)] if best >= max(least, second + _ALIKE_MARGIN) else None
+
+
+def telling(topic: Topic) -> frozenset[str]:
+    """The things that could tell one request from another."""
+    return topic.things - _INCIDENTAL if topic.actions else topic.things
 
 
 def as_question(topic: Topic) -> Topic:

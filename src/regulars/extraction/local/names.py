@@ -8,6 +8,7 @@ import numpy as np
 
 from regulars.extraction.contract import Finding
 from regulars.extraction.local.acts import Clause, Turn
+from regulars.extraction.local.cues import says_yes
 from regulars.extraction.local.encoder import Encoded, Floats
 from regulars.extraction.local.network import Tokens, shipped
 from regulars.extraction.local.reading import Sentence
@@ -43,6 +44,11 @@ class Mention(NamedTuple):
     score: float
 
     @property
+    def is_cased(self) -> bool:
+        """False for words in lower case from someone who uses capitals."""
+        return not self.sentence.text[self.start : self.end].islower() or self.sentence.text.islower()
+
+    @property
     def finding(self) -> Finding:
         return Finding(self.sentence.text[self.start : self.end], self.sentence.quote(self.start, self.end))
 
@@ -70,12 +76,12 @@ def customer_name(turns: Sequence[Turn], found: Sequence[Mention]) -> Finding | 
     for turn in turns:
         said = [m for i in dict.fromkeys(c.sentence.message for c in turn) for m in by_message.get(i, ())]
         if turn[0].sentence.role == "agent":
-            checked = next((m for m in said if m.tag == "checked" and m.score >= _SURE), None)
+            checked = next((m for m in said if m.tag == "checked" and m.score >= _SURE and m.is_cased), None)
             asking = next((clause for clause in turn if clause.does("ask_name")), None)
             asked = asking or (None if any(clause.does("ask") for clause in turn) else asked)
             about_another = not asking and any(_ABOUT_A_PERSON.search(c.text) for c in turn if c.does("ask"))
             continue
-        if checked and turn[0].does("yes") and not turn[0].does("no"):
+        if checked and says_yes(turn):
             name = _updated(name, checked.finding)
         for mention in said:
             if asked and _answers(mention):

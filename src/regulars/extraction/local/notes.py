@@ -31,7 +31,8 @@ _NAMES_A_NUMBER = re.compile(rf"(?<![a-z])(?:{_NUMBERED})(?![a-z])|#", re.IGNORE
 _OTHER_DETAIL = re.compile(
     r"phone|zip|post ?code|\bpin\b|birth|user ?name|téléphone|teléfono|เบอร์", re.IGNORECASE
 )
-_SURE_PREFERENCE = 0.7
+_SURE_PREFERENCE = 0.85
+_IN_FULL = {"acct": "account", "ref": "reference"}
 
 
 class Reference(NamedTuple):
@@ -79,8 +80,12 @@ def preferences(turns: Sequence[Turn]) -> list[Finding]:
 
 def _kinds_asked(question: str) -> list[str]:
     """What a bare number may be. A question that also asks for a phone number or the like adds a blank."""
-    kinds = [kind[0].lower() for kind in _KIND.finditer(question)] if _NAMES_A_NUMBER.search(question) else []
+    kinds = [_kind(kind) for kind in _KIND.finditer(question)] if _NAMES_A_NUMBER.search(question) else []
     return list(dict.fromkeys(kinds)) + [""] * bool(kinds and _OTHER_DETAIL.search(question))
+
+
+def _kind(word: re.Match[str]) -> str:
+    return _IN_FULL.get(word[0].lower(), word[0].lower())
 
 
 def _in_sentence(sentence: Sentence, asked: list[str]) -> Iterator[Reference]:
@@ -91,7 +96,7 @@ def _in_sentence(sentence: Sentence, asked: list[str]) -> Iterator[Reference]:
     for start, end, code in _codes(text):
         named = next((k for k in reversed(kinds) if _BETWEEN.fullmatch(text, k.end(), start)), None)
         if named and named.end() <= start:
-            yield Reference(named[0].lower(), code, sentence, sentence.text[named.start() : end])
+            yield Reference(_kind(named), code, sentence, sentence.text[named.start() : end])
         elif len(asked) == 1 and not _OTHER_DETAIL.search(text) and len(text) - (end - start) < 30:
             yield Reference(asked[0], code, sentence, sentence.text[start:end])
 

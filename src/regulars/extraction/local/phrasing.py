@@ -50,6 +50,8 @@ _LEAD_IN = re.compile(
         | (?:i|we)(?:['’]?m|\ am|\ was|\ are|['’]re)\ {_ADVERBS}(?:calling|writing|ringing|looking|hoping)
           (?:\ back)?(?:\ (?:about|for|because|regarding)|(?=\ to))
         | (?:can|could|would|will)\ you | (?:can|could|may)\ i | is\ it\ possible(?=\ to)
+        | (?:i['’]?m|i\ am|we['’]re)\ trying(?=\ to\ (?:book|cancel|change|return|reserve|schedule))
+        | ^(?:would\ like|need|want)(?=\ (?:to|an?)\ ) | i\ (?:have|had)(?=\ (?:a\ )?questions?\ )
         | wondering\ if\ (?:you|i)\ (?:could|can)
       )\ {_ADVERBS}(?:(?:you\ )?to\ )?(?:help\ (?:me\ )?(?:to\ |with\ )?)?
       (?:(?:get|have|request)\ (?=an?\ ))?(?:an?\ )?
@@ -75,6 +77,8 @@ _ENDING = re.compile(
 _ABOUT_A_SECRET = re.compile(
     r"(?:,| and| et| y)? (?:my|mon|ma|mi) (?:\w+ ){1,3}(?:is|c'est|est|es) …$", re.IGNORECASE
 )
+_WONDERING = re.compile(r"^(?:i was|i['’]?m|i am) (?:just )?(?:wondering|curious) (?:about )?", re.IGNORECASE)
+_REASON = re.compile(r"(?<=.{24}),? (?:because|since|even though|parce que|porque) .*", re.IGNORECASE)
 _MONEY_BACK = re.compile(r"^(?:get |have )?my money back\b", re.IGNORECASE)
 
 
@@ -97,7 +101,7 @@ def gist(text: str) -> str:
         # "The shirt I want is too dear" has no wish in it.
         if len(wish) > 3 and not wish.startswith(("is ", "was ", "it ")):
             return _MONEY_BACK.sub("refund", wish)
-    phrase = trimmed(text)
+    phrase = _WONDERING.sub("", trimmed(text))
     return phrase[:1].lower() + phrase[1:] if re.match(r"[A-ZÀ-Ý][a-zà-ÿ]", phrase) else phrase
 
 
@@ -118,4 +122,6 @@ def _shortened(text: str) -> str:
     if len(text) <= _MAX_PHRASE:
         return text
     head = text[:_MAX_PHRASE]
+    if reason := _REASON.search(head):
+        return head[: reason.start()]
     return (head.rpartition(" ")[0] or head.rstrip("0123456789")).rstrip(",;:") + "…"

@@ -47,7 +47,11 @@ def summarise(matters: Sequence[Matter], references: Sequence[Reference], langua
 
 
 def _line(matter: Matter, language: str, *, reason: bool) -> str:
-    is_answer = matter.kind == "question" and matter.outcome == "done" and not matter.verdict
+    is_answer = (
+        matter.kind == "question"
+        and matter.outcome == "done"
+        and not (matter.verdict and matter.topic.follows_up)
+    )
     outcome = _WORDS[language][_OUTCOMES.index("answered" if is_answer else matter.outcome or "cut_off")]
     if (
         reason

@@ -1,86 +1,55 @@
 """Follows each matter through a conversation, clause by clause, to its own outcome."""
 
-import re
 from collections.abc import Sequence
-from typing import Literal
 
-from regulars.extraction.contract import OpenIntent, Outcome
-from regulars.extraction.local import phrasing
+from regulars.extraction.contract import Outcome
+from regulars.extraction.local import cues, phrasing
 from regulars.extraction.local.acts import Clause, Turn
+from regulars.extraction.local.agenda import Agenda
+from regulars.extraction.local.cues import FAINT, LIKELY, SURE
 from regulars.extraction.local.earlier import Earlier, is_question
-from regulars.extraction.local.matters import Kind, Matter, merged, other_action, overlap
+from regulars.extraction.local.matters import Matter, merged, other_action, overlap
 from regulars.extraction.topics import Topic, analyse
 
-_IN_MIND = 8  # Only the latest matters are looked at, so that time stays linear.
-_SURE = 0.5
-_SURE_TO_SETTLE = 0.65
-_SURE_OF_ANSWER = 0.2
-_FAINT = 0.02
-_SURE_OF_FIRST = 0.3  # Nearly everyone gets in touch for a reason.
-_SURE_AFTERWARDS = 0.8  # Once it is settled, most of what follows is small talk.
-
-_KINDS: tuple[Kind, ...] = "request", "question", "problem"
-_ALL = re.compile(
-    r"\b(?:both|all (?:of )?(?:that|those|three)|everything|les deux|ambos|ambas|las dos)\b|ทั้งสอง",
-    re.IGNORECASE,
-)
-_CONTRAST = re.compile(r"(?:but|however|mais|pero)\b|แต่", re.IGNORECASE)
-_PURCHASE = re.compile(
-    r"^it['’]?s for |\b(?:bought|ordered|purchased|acheté|commandé|compré|pedí)\b|ซื้อ", re.IGNORECASE
-)
-_ASKS_IF_DONE = re.compile(r"\b(?:has|have you|did|whether|est-ce que|a-t-\w+|ya)\b|หรือยัง", re.IGNORECASE)
-_YES = re.compile(r"(?:yes|yep|it (?:has|did)|we (?:have|did)|oui|sí)\b|ใช่", re.IGNORECASE)
-_FUTURE = re.compile(r"\b(?:will|should|soon|not|sera|pas|no|\w+rá)\b|['’]ll|จะ|ยัง", re.IGNORECASE)
-_ASKS_WHY = re.compile(r"\b(?:why|reason|pourquoi|motif|por qué|motivo)\b|ทำไม|เหตุผล", re.IGNORECASE)
-_ASKS_WHICH = re.compile(
-    r"\b(?:which|what (?:item|product|is it|was it|did you)|quel(?:le)? (?:article|produit)|lequel|cuál de"
-    r"|qué (?:artículo|producto))\b|ชิ้นไหน|อันไหน|สินค้าอะไร",
-    re.IGNORECASE,
-)
+_AWAITED = frozenset({"refund", "replace", "repair", "claim"})
 
 
 def follow(turns: Sequence[Turn], earlier: Earlier) -> list[Matter]:
-    """The conversation's matters in the order raised, each with its outcome and the intent that it repeats."""
+    """The conversation's matters in the order raised, each with its outcome and any intent that it repeats."""
     tracker = _Tracker(earlier)
     for turn in turns:
         tracker.hear(turn)
-    cut_off = bool(turns) and _asks_for_details(turns[-1][-1])
-    for matter in tracker.matters:
-        _conclude(matter, earlier, cut_off)
-    return tracker.matters
+    for matter in tracker.agenda.matters:
+        if earlier and matter.kind != "news":
+            said = [*turns[matter.turn], *filter(None, [matter.verdict])] if matter.is_vague else []
+            tracker.agenda.link(matter, _topic_of([c for c in said if not c.does("yes", "no", "thanks")]))
+        matter.outcome = _final_outcome(matter, tracker.awaits_details)
+    return tracker.agenda.matters
 
 
-def _conclude(matter: Matter, earlier: Earlier, cut_off: bool) -> None:
-    if earlier and not matter.intent and matter.kind != "news":
-        chases = matter.topic.follows_up or (matter.kind == "question" and matter.verdict is not None)
-        if chases or matter.kind != "question" or matter.topic.things:
-            matter.intent = earlier.find(matter.topic, matter.title, refers_back=chases)
-    if matter.intent and matter.kind == "question" and not (matter.topic.follows_up or matter.verdict):
-        matter.intent = matter.intent if is_question(matter.intent) else None
+def _final_outcome(matter: Matter, awaits_details: bool) -> Outcome:
     if matter.outcome:
-        return
+        return "cut_off" if matter.resumed and matter.outcome == "done" else matter.outcome
     # News of something that was asked for is not the thing itself.
-    is_awaited = not is_question(matter.intent) if matter.intent else _chases_an_action(matter)
-    if is_awaited:
-        matter.outcome = "promised" if matter.attended else "cut_off"
-    else:
-        is_answered = matter.wrapped_up or (matter.attended and matter.kind == "question" and not cut_off)
-        matter.outcome = "done" if is_answered else "cut_off"
+    chases = matter.topic.follows_up and bool(matter.topic.actions & _AWAITED)
+    if not is_question(matter.intent) if matter.intent else chases:
+        return "promised" if matter.attended else "cut_off"
+    is_answered = matter.attended and matter.kind == "question" and not awaits_details
+    return "done" if is_answered or matter.wrapped_up else "cut_off"
 
 
-def _chases_an_action(matter: Matter) -> bool:
-    return matter.topic.follows_up and bool(matter.topic.actions & {"refund", "replace", "repair"})
+def _topic_of(clauses: Sequence[Clause]) -> Topic:
+    return analyse(" ".join(clause.text for clause in clauses[:12]))
 
 
 class _Tracker:
     def __init__(self, earlier: Earlier) -> None:
-        self.matters: list[Matter] = []
-        self._earlier = earlier
-        self._turn = 0
-        self._recent: list[Matter] = []  # the one in hand is last
-        self._last_agent_turn: Turn = ()
+        self.agenda = Agenda(earlier)
+        self.awaits_details = False
+        self._turn = -1
+        self._agent_said: Turn = ()
         self._just_decided: Matter | None = None
-        self._likeliest: tuple[float, Matter] | None = None  # a request too faint to count by itself
+        self._faintest: tuple[float, Matter] | None = None
 
     def hear(self, turn: Turn) -> None:
         self._turn += 1
@@ -88,253 +57,178 @@ class _Tracker:
         if turn[0].sentence.role == "agent":
             for clause in turn:
                 self._from_agent(clause)
-            self._take_yes_for_done(turn)
-            self._last_agent_turn = turn
+            self._answer(turn)
+            self._agent_said, self.awaits_details = turn, cues.asks_for_details(turn[-1])
             return
-        if turn[0].does("yes") and not turn[0].does("no"):
+        if cues.says_yes(turn):
             self._confirm_recalled(turn[0])
         for before, clause in zip([None, *turn], turn, strict=False):
             self._from_customer(clause, before)
-        if turn[-1].does("thanks", "no") and not any(c.does(*_KINDS, "persists") for c in turn):
+        if cues.takes_leave(turn):
             self._wrap_up()
 
     def _from_customer(self, clause: Clause, before: Clause | None) -> None:
-        kind = max(_KINDS, key=lambda kind: clause[kind] + (kind == "request" and clause[kind] > 0.7))
-        if clause["withdraw"] >= max(_SURE_TO_SETTLE, clause[kind]):
-            self._settle(clause, "withdrawn")
-        elif clause["resolved"] >= _SURE_TO_SETTLE and clause[kind] < _SURE:
-            self._settle(clause, "done")
-        elif clause.does("persists") and self._recent and not clause.does("request"):
-            self._recent[-1].reopen()
-        elif clause["preference"] >= max(_SURE, clause[kind]):
+        kind, in_hand = cues.kind_of(clause), self.agenda.in_hand
+        if outcome := cues.settlement_in(clause):
+            self._settle(clause, outcome)
+        elif clause.does("persists") and not clause.does("request"):
+            if in_hand:
+                in_hand.reopen()
+            else:
+                self._raise(Matter.of("problem", clause, self._turn), before)
+        elif clause["preference"] >= max(LIKELY, clause[kind]):
             return
         elif clause[kind] >= self._threshold():
-            self._raise(new := Matter.of(kind, clause, self._turn))
-            if new in self._recent and new.is_vague and before and _tells_of_a_purchase(before):
-                self._explain(new, before)
-        elif self._recent and self._recent[-1].is_vague and self._recent[-1].is_pending:
-            self._specify(self._recent[-1], clause)
-        elif not self._recent and clause[kind] > (self._likeliest[0] if self._likeliest else _FAINT):
-            self._likeliest = clause[kind], Matter.of(kind, clause, self._turn)
+            self._raise(Matter.of(kind, clause, self._turn), before)
+        elif in_hand and in_hand.is_vague and in_hand.is_pending:
+            self._specify(in_hand, clause)
+        elif not in_hand and clause[kind] > (self._faintest[0] if self._faintest else 0.02):
+            self._faintest = clause[kind], Matter.of(kind, clause, self._turn)
 
     def _threshold(self) -> float:
-        if not self._recent or (self._just_decided and self._just_decided.outcome == "withdrawn"):
-            return _SURE_OF_FIRST
-        return _SURE_AFTERWARDS if self._recent[-1].is_settled or self._recent[-1].wrapped_up else _SURE
+        """Nearly everyone gets in touch for a reason, but once that is settled most of it is small talk."""
+        in_hand = self.agenda.in_hand
+        if not in_hand or (self._just_decided and self._just_decided.outcome == "withdrawn"):
+            return 0.3
+        return SURE if in_hand.is_over else LIKELY
 
-    def _raise(self, new: Matter) -> None:
-        if not str(new.topic):
-            return
-        in_hand = self._recent[-1] if self._recent else None
-        named = max(reversed(self._recent), key=lambda old: overlap(new.topic, old.mentioned), default=None)
-        for old in named, in_hand:
-            if old and old.kind != "news" and new.continues(old):
-                old.absorb(new)
-                self._focus(old)
-                return
-        if in_hand and new.is_an_alternative and new.kind == "request" and not in_hand.is_settled:
-            self._decide(in_hand, "withdrawn", new.clause)
-        if in_hand and "book" in in_hand.mentioned.actions and new.topic.actions <= {"change"}:
-            new.mentioned = merged(new.mentioned, Topic(in_hand.mentioned.actions, in_hand.mentioned.things))
-        self.matters.append(new)
-        self._focus(new)
+    def _raise(self, new: Matter, before: Clause | None = None) -> None:
+        if str(new.topic) and self.agenda.add(new) is new and before:
+            if new.is_vague and cues.describes_an_item(before):
+                _explain(new, before)
 
     def _specify(self, matter: Matter, clause: Clause) -> None:
         """Let "the blender", or an order number, say which refund is meant."""
-        topic = analyse(clause.text)
-        asked = any(said.does("ask") and _ASKS_WHICH.search(said.text) for said in self._last_agent_turn)
-        if topic.things and (asked or (self._turn == matter.turn and _tells_of_a_purchase(clause))):
-            self._explain(matter, clause)
-        elif topic.references and self._earlier:
-            numbers = matter.topic._replace(references=topic.references)
-            intent = self._earlier.find(numbers, "", refers_back=True)
-            if intent and self._earlier.topic(intent).references & topic.references:
+        topic, earlier = analyse(clause.text), self.agenda.earlier
+        goes_on = self._turn == matter.turn and cues.describes_an_item(clause)
+        if topic.things and (goes_on or cues.asks(self._agent_said, cues.WHICH)):
+            _explain(matter, clause)
+        elif topic.references:
+            intent = earlier.find(matter.topic._replace(references=topic.references), "", refers_back=True)
+            if intent and earlier.topic(intent).references & topic.references:
                 matter.intent = intent
-
-    def _explain(self, matter: Matter, clause: Clause) -> None:
-        text = phrasing.gist(clause.text)
-        matter.explain(text, analyse(text))
 
     def _confirm_recalled(self, yes: Clause) -> None:
         """A yes to "are you calling about your refund?" raises it again."""
-        for clause in self._last_agent_turn:
-            if clause.does("recall") and (intent := self._find(clause)) and not self._holding(intent):
-                self._wake(intent, yes).kind = "question"
+        for clause in self._agent_said:
+            if clause.does("recall") and not clause.text.endswith("."):
+                intent = self.agenda.earlier.find(analyse(clause.text), clause.text, refers_back=True)
+                if intent and not self.agenda.holding(intent):
+                    self.agenda.revive(intent, yes, self._turn).kind = "question"
 
     def _settle(self, clause: Clause, outcome: Outcome) -> None:
-        """The customer withdraws something, or says that it is solved."""
-        topic = analyse(clause.text)
-        in_hand = self._recent[-1] if self._recent else None
-        matter = self._named(clause, topic)
+        """The customer calls something off, or says that it is solved."""
+        if outcome == "withdrawn" and cues.asks(self._agent_said, cues.WHY):
+            return  # "I changed my mind" is the reason for a return, and not the end of it.
+        topic, in_hand = analyse(clause.text), self.agenda.in_hand
+        if not str(topic) and not in_hand:
+            topic = analyse(clause.sentence.text)
+        matter = self.agenda.named(clause, topic, self._turn)
         if not matter and in_hand and not in_hand.is_settled and not other_action(topic, in_hand.topic):
-            # "That works" after a promise means only that the promise will do.
-            matter = in_hand if outcome == "withdrawn" or in_hand.outcome is None else None
+            # After a promise, "that works" may mean only that the promise will do.
+            may_end = outcome == "withdrawn" or in_hand.outcome is None or in_hand.kind == "problem"
+            matter = in_hand if may_end else None
         if not matter:
-            self._report(clause, topic, outcome)
-        elif outcome == "withdrawn":
-            # "I changed my mind" may be the reason for a return, and not the end of it.
-            if not any(said.does("ask") and _ASKS_WHY.search(said.text) for said in self._last_agent_turn):
-                self._decide(matter, outcome, clause)
-        elif matter.kind != "request" or matter.attended or matter.outcome or clause["resolved"] > 0.95:
+            self.agenda.report(clause, topic, outcome)
+        elif (
+            outcome == "withdrawn" or matter.kind != "request" or matter.attended or clause["resolved"] > 0.95
+        ):
             self._decide(matter, outcome, clause)
 
     def _from_agent(self, clause: Clause) -> None:
         if clause.does("recall") and not clause.does("done"):
             return
-        in_hand = self._recent[-1] if self._recent else None
-        if in_hand and in_hand.kind == "request" and not in_hand.is_settled and not in_hand.mentioned.actions:
-            # The agent's own word for it may be the first sign that this is a booking.
+        in_hand = self.agenda.in_hand
+        if in_hand and in_hand.kind == "request" and not in_hand.is_over and not in_hand.topic.actions:
+            # The agent's word for it may be the first sign that this is a booking.
             in_hand.mentioned = merged(in_hand.mentioned, Topic(analyse(clause.text).actions & {"book"}))
-        if outcome := _outcome_of(clause):
+        if outcome := cues.outcome_in(clause):
             self._judge(clause, outcome)
-        elif _asks_for_details(clause):
-            if in_hand and in_hand.outcome is None:
-                in_hand.wrapped_up = False
-        elif pending := [matter for matter in self._recent if matter.is_pending]:
-            self._attend(pending, clause)
+        elif in_hand and (cues.asks_for_details(clause) or clause.does("doing")):
+            self._resume(in_hand)
+        if not outcome and not cues.asks_for_details(clause):
+            self._attend(clause)
         if clause.does("closing"):
             self._wrap_up()
 
-    def _take_yes_for_done(self, turn: Turn) -> None:
-        """A plain yes to "has it been refunded?" reports the refund."""
-        matter = self._recent[-1] if self._recent else None
-        if matter and matter.outcome is None and matter.turn == self._turn - 1 and matter.topic.follows_up:
-            is_plain = not any(_FUTURE.search(clause.text) or _asks_for_details(clause) for clause in turn)
-            if (
-                _ASKS_IF_DONE.search(matter.clause.text)
-                and _YES.match(turn[0].text)
-                and is_plain
-                and matter.attended
-            ):
-                self._decide(matter, "done", turn[0])
+    def _resume(self, matter: Matter) -> None:
+        """The agent is still at work, so the thanks or the "done" before this ended nothing."""
+        matter.wrapped_up = False
+        if (verdict := matter.verdict) and verdict.sentence.role == "agent" and matter.kind != "news":
+            said = analyse(verdict.text)
+            matter.resumed = not overlap(said, matter.mentioned) and bool(
+                said.things or verdict["done"] < SURE
+            )
 
-    def _attend(self, pending: list[Matter], clause: Clause) -> None:
-        """The agent explains something, or sets about it."""
+    def _attend(self, clause: Clause) -> None:
+        """The agent may be explaining something, or setting about it."""
         weight = clause["inform"] + clause["doing"] + clause["done"]
+        pending = [matter for matter in self.agenda.recent if matter.is_pending]
+        if weight < FAINT or not pending:
+            return
         topic = analyse(clause.text) if len(pending) > 1 or self._just_decided else Topic()
-        matter = max(reversed(pending), key=lambda matter: overlap(topic, matter.mentioned))
-        is_still_on_the_last = self._just_decided and not overlap(topic, matter.mentioned)
-        if weight >= _SURE and not (is_still_on_the_last and matter.kind == "request"):
-            matter.attended = True
-        for question in pending:
-            question.attended |= question.kind == "question" and weight >= _SURE_OF_ANSWER
+        closest = max(reversed(pending), key=lambda matter: overlap(topic, matter.mentioned))
+        is_still_on_the_last = self._just_decided and not overlap(topic, closest.mentioned)
+        closest.attended |= weight >= LIKELY and not (is_still_on_the_last and closest.kind == "request")
+        for matter in pending:
+            matter.attended |= matter.kind == "question"
+
+    def _answer(self, turn: Turn) -> None:
+        """A yes or no, straight after a question."""
+        matter = self.agenda.in_hand
+        if matter and matter.kind == "question" and not matter.outcome and matter.turn == self._turn - 1:
+            matter.attended |= cues.answers(turn)
+            if matter.attended and matter.topic.follows_up and cues.confirms_it_was_done(matter.clause, turn):
+                self._decide(matter, "done", turn[0])
 
     def _judge(self, clause: Clause, outcome: Outcome) -> None:
         """The agent reports an outcome: find whose it is."""
-        topic = analyse(clause.text)
-        if not self._recent and self._likeliest and outcome != "done" and not self._find(clause):
-            self._raise(self._likeliest[1])
-        if _ALL.search(clause.text) and (pending := [m for m in self._recent if m.outcome is None]):
-            for matter in pending:
-                self._decide(matter, outcome, clause)
-        elif matter := self._named(clause, topic) or self._implied(topic, outcome):
-            is_an_answer = matter.kind == "question" and not matter.topic.follows_up and outcome != "done"
-            # To "is it in stock?", "I'm afraid not" is an answer like any other.
-            if is_an_answer and (outcome == "failed" or matter.attended):
-                matter.attended = True
-            else:
-                self._decide(matter, outcome, clause)
-        elif outcome == "done":
-            self._report(clause, topic, outcome)
-
-    def _named(self, clause: Clause, topic: Topic) -> Matter | None:
-        """The matter that a clause names, which may be an earlier conversation's."""
-
-        def fit(matter: Matter) -> tuple[int, bool]:
-            return overlap(topic, matter.mentioned), not matter.is_settled
-
-        best = max(reversed(self._recent), key=fit, default=None)
-        best = best if best and fit(best)[0] else None
-        if best and best.is_settled and best.decided_in < self._turn and not self._recent[-1].is_settled:
-            best = None  # words in common with a finished matter count for less than being the one in hand
-        if intent := self._find(clause):
-            own = self._earlier.topic(intent)
-            if holder := self._holding(intent):
-                return holder
-            if best and not best.intent and not best.topic.contradicts(own) and self._may_be(best, intent):
-                best.intent = intent
-            elif not best or overlap(topic, own) > fit(best)[0]:
-                is_ours = not topic.things and any(matter.outcome is None for matter in self._recent) and best
-                return best if is_ours else self._wake(intent, clause)
-        return best
-
-    def _may_be(self, matter: Matter, intent: OpenIntent) -> bool:
-        if matter.is_vague:
-            return matter.topic.follows_up
-        return self._earlier.find(matter.topic, matter.text, refers_back=matter.topic.follows_up) == intent
-
-    def _implied(self, topic: Topic, outcome: Outcome) -> Matter | None:
-        """The matter of an outcome that names none, as "that's done" or "I've passed it on"."""
-        last = self._just_decided
-        if last and (last.outcome == outcome or not any(matter.is_pending for matter in self._recent)):
-            return last
-        waiting = [matter for matter in self._recent if matter.outcome is None]
-        for matter in reversed(waiting or self._recent[-1:]):
-            if outcome != "done":
-                return matter if not matter.is_settled else None
-            is_something_else = topic.things and other_action(topic, matter.topic)
-            if not is_something_else and not (
-                matter.outcome == "promised" and (topic.things or topic.actions)
-            ):
-                return matter
-        return None
+        topic, agenda = analyse(clause.text), self.agenda
+        if cues.ALL.search(clause.text) and (waiting := [m for m in agenda.recent if m.outcome is None]):
+            for each in waiting:
+                self._decide(each, outcome, clause)
+            return
+        named = agenda.named(clause, topic, self._turn)
+        if not agenda.recent and self._faintest and outcome != "done":
+            self._raise(self._faintest[1])  # Nobody is refused what they did not ask for.
+        matter = named or agenda.implied(topic, outcome, self._just_decided)
+        if not matter:
+            if outcome == "done":
+                agenda.report(clause, topic, outcome)
+        elif _is_only_an_answer(matter, outcome):
+            matter.attended = True
+        elif named or not matter.is_settled or cues.BUT.match(clause.text) or self._is_shaky(matter):
+            self._decide(matter, outcome, clause)
 
     def _decide(self, matter: Matter, outcome: Outcome, clause: Clause) -> None:
-        same_breath = matter.decided_in == self._turn and matter.verdict
-        if matter.is_settled and outcome == "promised" and not _CONTRAST.match(clause.text):
-            # "It has been refunded. You will see it in three days."
-            if not same_breath or same_breath["done"] > _SURE_AFTERWARDS:
-                return
-        if same_breath and matter.outcome == outcome:
+        is_an_aside = matter.is_settled and not cues.BUT.match(clause.text) and not self._is_shaky(matter)
+        if outcome == "promised" and is_an_aside:
+            return  # "It has been refunded. You will see it in three days."
+        in_one_breath = matter.decided_in == self._turn
+        if in_one_breath and (outcome == matter.outcome or (outcome == "done" and clause["done"] < SURE)):
             return
-        if same_breath and outcome == "done" and clause["done"] < _SURE_AFTERWARDS:
-            return
-        matter.outcome, matter.verdict, matter.decided_in = outcome, clause, self._turn
+        matter.outcome, matter.verdict, matter.decided_in, matter.resumed = outcome, clause, self._turn, False
         self._just_decided = matter
-        self._focus(matter)
+        self.agenda.focus(matter)
 
-    def _report(self, clause: Clause, topic: Topic, outcome: Outcome) -> None:
-        """Keep a settlement that matches nothing here, for an older intent that may arrive late."""
-        if topic.actions and (topic.things or topic.references):
-            self.matters.append(
-                Matter("news", clause, phrasing.trimmed(clause.text), topic, self._turn, outcome=outcome)
-            )
+    def _is_shaky(self, matter: Matter) -> bool:
+        """Whether its "done" was doubtful, or only a step."""
+        is_doubtful = matter.decided_in == self._turn and matter.verdict and matter.verdict["done"] < SURE
+        return matter.resumed or bool(is_doubtful)
 
     def _wrap_up(self) -> None:
-        for matter in self._recent:
+        self.awaits_details = False
+        for matter in self.agenda.recent:
             matter.wrapped_up |= matter.attended
-
-    def _find(self, clause: Clause) -> OpenIntent | None:
-        return (
-            self._earlier.find(analyse(clause.text), clause.text, refers_back=True) if self._earlier else None
-        )
-
-    def _holding(self, intent: OpenIntent) -> Matter | None:
-        return next((matter for matter in self._recent if matter.intent == intent), None)
-
-    def _wake(self, intent: OpenIntent, clause: Clause) -> Matter:
-        topic = merged(self._earlier.topic(intent), Topic(follows_up=True))
-        matter = Matter("news", clause, intent.text, topic, self._turn, intent=intent, mentioned=topic)
-        self.matters.append(matter)
-        self._focus(matter)
-        return matter
-
-    def _focus(self, matter: Matter) -> None:
-        self._recent = [*(other for other in self._recent[1 - _IN_MIND :] if other is not matter), matter]
+            matter.resumed = False
 
 
-def _outcome_of(clause: Clause) -> Outcome | None:
-    outcomes: tuple[Literal["promised", "failed", "done"], ...] = "promised", "failed", "done"
-    outcome = max(outcomes, key=clause.__getitem__)
-    rival = max(clause["inform"], clause["doing"]) - 0.1
-    is_a_question = clause.text.endswith("?") and outcome != "promised" and clause.does("ask")
-    return outcome if clause[outcome] >= max(_SURE, rival) and not is_a_question else None
+def _is_only_an_answer(matter: Matter, outcome: Outcome) -> bool:
+    """To "is it in stock?", "I'm afraid not" is an answer like any other."""
+    is_plain_question = matter.kind == "question" and not matter.topic.follows_up
+    return is_plain_question and (outcome == "failed" or (outcome == "promised" and matter.attended))
 
 
-def _tells_of_a_purchase(clause: Clause) -> bool:
-    return clause["problem"] >= _SURE_OF_ANSWER or bool(_PURCHASE.search(clause.text))
-
-
-def _asks_for_details(clause: Clause) -> bool:
-    is_something_else = clause.does("closing", "inform", "doing") or clause.sentence.role != "agent"
-    return clause.does("ask", "ask_name") and not is_something_else
+def _explain(matter: Matter, clause: Clause) -> None:
+    text = phrasing.gist(clause.text)
+    matter.explain(text, analyse(text))

@@ -1,0 +1,97 @@
+"""What a clause means for a request: the classifier's scores, with the few words that it has no label for."""
+
+import re
+from typing import Literal
+
+from regulars.extraction.contract import Outcome
+from regulars.extraction.local.acts import Clause, Turn
+
+Kind = Literal["request", "question", "problem"]
+KINDS: tuple[Kind, ...] = "request", "question", "problem"
+
+FAINT = 0.2
+LIKELY = 0.5
+SURE = 0.8
+
+
+def _words(latin: str, thai: str = "(?!)") -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{latin})\b|{thai}", re.IGNORECASE)
+
+
+ANOTHER = _words(
+    r"also|another (?:thing|question|issue|problem)|as well|second(?:ly)?(?=,| thing)|one more|other thing"
+    r"|while (?:i|you|we)|separately|too(?=\W*$)|aussi|autre chose|également|también|otra cosa|además",
+    "อีกเรื่อง|แล้วก็",
+)
+AND = _words("and|plus|et|y", "และ")
+BUT = _words("but|however|mais|pero", "แต่")
+INSTEAD = _words("instead|rather|in that case|plutôt|à la place|mejor|en su lugar", "แทน|งั้น")
+ALL = _words("both|all (?:of )?(?:that|those|three)|les deux|ambos|ambas|las dos", "ทั้งสอง")
+PRONOUN = _words("it|them|they")
+GENERIC = _words(
+    r"questions?|more (?:about|info\w*)|information|(?:an?|some) (?:issue|problem|trouble)|assistance|something"
+)
+WHY = _words("why|reason|pourquoi|motif|por qué|motivo", "ทำไม|เหตุผล")
+WHICH = _words(
+    "which|what (?:item|product|is it|was it|did you)|quel(?:le)? (?:article|produit)|lequel|cuál de"
+    "|qué (?:artículo|producto)",
+    "ชิ้นไหน|อันไหน|สินค้าอะไร",
+)
+_PURCHASE = _words("^it['’]?s for|bought|ordered|purchased|acheté|commandé|compré|pedí", "ซื้อ")
+_WHETHER_DONE = _words(r"has|have you|did|whether|est-ce que|a-t-\w+|ya", "หรือยัง")
+_YES = _words("yes|yep|it (?:has|did)|we (?:have|did)|oui|sí", "ใช่")
+_NOT_YET = _words(r"will|ll|should|soon|not|sera|pas|no|\w+rá", "จะ|ยัง")
+
+
+def kind_of(clause: Clause) -> Kind:
+    """How a customer's clause raises a matter, if it does. A plain request outranks its own complaint."""
+    return "request" if clause["request"] > 0.7 else max(KINDS, key=clause.__getitem__)
+
+
+def settlement_in(clause: Clause) -> Outcome | None:
+    """Whether the customer calls something off, or says that it is solved."""
+    asks = max(clause["request"], clause["question"])
+    if clause["withdraw"] >= max(0.65, asks):
+        return "withdrawn"
+    return "done" if clause["resolved"] >= max(0.65, clause["problem"]) and asks < LIKELY else None
+
+
+def outcome_in(clause: Clause) -> Outcome | None:
+    """The outcome that an agent's clause reports."""
+    outcomes: tuple[Literal["promised", "failed", "done"], ...] = "promised", "failed", "done"
+    outcome = max(outcomes, key=clause.__getitem__)
+    rival = max(clause["inform"], clause["doing"]) - 0.1
+    is_a_question = clause.text.endswith("?") and outcome != "promised"
+    return outcome if clause[outcome] >= max(LIKELY, rival) and not is_a_question else None
+
+
+def asks_for_details(clause: Clause) -> bool:
+    return clause.does("ask", "ask_name") and not clause.does("closing", "inform", "doing")
+
+
+def asks(turn: Turn, words: re.Pattern[str]) -> bool:
+    return any(clause.does("ask") and words.search(clause.text) for clause in turn)
+
+
+def says_yes(turn: Turn) -> bool:
+    return bool(turn) and turn[0].does("yes") and not turn[0].does("no")
+
+
+def takes_leave(turn: Turn) -> bool:
+    return turn[-1].does("thanks", "no") and not any(clause.does(*KINDS, "persists") for clause in turn)
+
+
+def describes_an_item(clause: Clause) -> bool:
+    return clause["problem"] >= FAINT or bool(_PURCHASE.search(clause.text))
+
+
+def answers(turn: Turn) -> bool:
+    """Whether an agent's turn opens with a yes or a no, and asks nothing back."""
+    opens = _YES.match(turn[0].text) or re.match(r"(?i)no\b(?! (?:problem|worries))|non\b", turn[0].text)
+    return bool(opens) and len(turn[0].text) > 8 and not any(map(asks_for_details, turn))
+
+
+def confirms_it_was_done(question: Clause, turn: Turn) -> bool:
+    """A plain yes to "has it been refunded?" reports the refund."""
+    is_plain = not any(_NOT_YET.search(clause.text) or asks_for_details(clause) for clause in turn)
+    return is_plain and bool(_WHETHER_DONE.search(question.text) and _YES.match(turn[0].text))
