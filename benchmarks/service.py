@@ -21,16 +21,17 @@ import msgspec
 
 from benchmarks.harness import Comparison, print_ratios
 from regulars import Conversation, Memory, Message
-from regulars.cli.demo import BUNDLED, STARTER
+from regulars.cli.agent import BUNDLED, STARTER
 from regulars.server import Keys
 
-CUSTOMERS = 200
+CUSTOMERS = 100
 CONNECTIONS = 16
 STEADY_RATE = 500
 """Recalls a second."""
-SLICE_SECONDS = 0.5
+BURST_SECONDS = 0.25
 ROUNDS = 5
-BACKLOG = 300
+STEADY_SECONDS = 3
+BACKLOG = 1_000
 
 
 class Client:
@@ -52,7 +53,7 @@ class Client:
         count, started = 0, time.perf_counter()
         for connection in self._sockets:
             connection.sendall(next(requests))
-        while time.perf_counter() - started < SLICE_SECONDS:
+        while time.perf_counter() - started < BURST_SECONDS:
             for connection in self._sockets:
                 _receive(connection, expected)
                 connection.sendall(next(requests))
@@ -61,17 +62,17 @@ class Client:
             _receive(connection, expected)
         return (time.perf_counter() - started) / (count + CONNECTIONS) * 1e6
 
-    def steady(self, requests: Iterator[bytes], expected: bytes) -> list[float]:
-        """Each latency in µs. A request that a slow answer held up is timed from when it was due."""
+    def steady(self, requests: Iterator[bytes], expected: bytes) -> tuple[float, float]:
+        """The median and p99 in µs. A request that a slow answer held up is timed from when it was due."""
         latencies, started = [], time.perf_counter()
-        for number in range(int(SLICE_SECONDS * STEADY_RATE)):
+        for number in range(STEADY_SECONDS * STEADY_RATE):
             if (due := started + number / STEADY_RATE) > (now := time.perf_counter()):
                 time.sleep(due - now)
                 due = time.perf_counter()
             self._sockets[0].sendall(next(requests))
             _receive(self._sockets[0], expected)
             latencies.append((time.perf_counter() - due) * 1e6)
-        return latencies
+        return statistics.median(latencies), statistics.quantiles(latencies, n=100)[-1]
 
 
 def _receive(connection: socket.socket, expected: bytes) -> None:
@@ -107,44 +108,45 @@ def serving(storage: str) -> Iterator[int]:
             server.terminate()
 
 
-async def is_busy(memory: Memory) -> bool:
-    async for _ in memory.queue():
-        return True
-    return False
+async def queued(memory: Memory) -> int:
+    return len([waiting async for waiting in memory.queue()])
 
 
-async def measure(memory: Memory, port: int, key: str) -> list[Comparison]:
-    supply = conversations()
-    await memory.backfill().add(list(itertools.islice(supply, CUSTOMERS)))
-    while await is_busy(memory):
+async def measure(memory: Memory, supply: Iterator[Conversation], port: int, key: str) -> list[Comparison]:
+    await memory.remember(next(supply))
+    while await queued(memory):  # until the server has its model
         await asyncio.sleep(0.2)
 
     client, route = Client(port, key), f"POST /v1/agents/{memory.agent.name}/recall"
     callers = [client.request(route, {"channel": "voice", "user": _phone(n)}) for n in range(CUSTOMERS)]
     recalls = (itertools.cycle(callers), b'"status":"known"')
     nothings = (itertools.repeat(client.request("GET /health")), b'"status":"ok"')
-    pairs = [(client.flat_out(*recalls), client.flat_out(*nothings)) for _ in range(2 * ROUNDS + 1)][1:]
-    recall, empty = map(statistics.median, zip(*pairs, strict=True))
+    pairs = [(client.flat_out(*recalls), client.flat_out(*nothings)) for _ in range(4 * ROUNDS + 1)][1:]
+    recall, empty = _medians(pairs)
 
-    idle, busy, extracting = [], [], 0.0
+    idle, busy, extracted = [], [], 0
     for _ in range(ROUNDS):
-        for _ in range(6):
-            idle += client.steady(*recalls)
+        idle.append(client.steady(*recalls))
         await memory.backfill().add(list(itertools.islice(supply, BACKLOG)))
-        started = time.monotonic()
-        while (latencies := client.steady(*recalls)) and await is_busy(memory):
-            busy += latencies  # only while the backlog lasted throughout
-        extracting += time.monotonic() - started
-    print(
-        f"{1e6 / recall:,.0f} recalls a second. At {STEADY_RATE} a second: {len(idle):,} timed when idle, and "
-        f"{len(busy):,} while {ROUNDS * BACKLOG / extracting:.0f} conversations a second were extracted."
-    )
-    calm, loaded = (statistics.quantiles(latencies, n=100) for latencies in (idle, busy))
+        before = await queued(memory)
+        busy.append(client.steady(*recalls))
+        extracted += before - (await queued(memory) or sys.exit("the backlog ran out; raise BACKLOG"))
+        for on in (False, True):  # drops the rest
+            await memory.switch(on=on, confirm=True)
+        await asyncio.sleep(2)  # for the batches that are under way
+    pace = extracted / (ROUNDS * STEADY_SECONDS)
+    print(f"Flat out: {1e6 / recall:,.0f} recalls a second.")
+    print(f"Steady: {STEADY_RATE} recalls a second, with and without {pace:.0f} extractions a second.")
+    calm, loaded = _medians(idle), _medians(busy)
     return [
         Comparison("Authenticated recall, flat out", "an empty route", recall, empty, 0.5),
-        Comparison("Recall's median with a backlog", "with none", loaded[49], calm[49]),
-        Comparison("Recall's p99 with a backlog", "with none", loaded[98], calm[98], 0.5),
+        Comparison("Recall's median with a backlog", "with none", loaded[0], calm[0]),
+        Comparison("Recall's p99 with a backlog", "with none", loaded[1], calm[1], 0.5),
     ]
+
+
+def _medians(rounds: list[tuple[float, float]]) -> list[float]:
+    return [statistics.median(figures) for figures in zip(*rounds, strict=True)]
 
 
 async def main() -> None:
@@ -152,8 +154,11 @@ async def main() -> None:
         storage = f"sqlite:///{Path(folder) / 'regulars.db'}"
         async with Memory.open(STARTER, storage, worker=False) as memory:
             _, key = await (await Keys.open(memory.storage)).create("admin")
+            supply, backfill = conversations(), memory.backfill()
+            await backfill.add(list(itertools.islice(supply, CUSTOMERS)))
+            await backfill.finish()
             with serving(storage) as port:
-                print_ratios("The service", await measure(memory, port, key))
+                print_ratios("The service", await measure(memory, supply, port, key))
 
 
 if __name__ == "__main__":

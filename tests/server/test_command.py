@@ -126,6 +126,14 @@ async def test_a_request_under_way_is_answered_after_the_signal_to_stop(folder):
         assert served.process.wait(60) == 0
 
 
+def test_endless_headers_are_cut_off(folder):
+    with serving(folder, "--storage", "memory://") as served:
+        port = int(served.printed(r"(?<=127.0.0.1:)\d+"))
+        with socket.create_connection(("127.0.0.1", port), timeout=30) as connection:
+            connection.sendall(b"GET /health HTTP/1.1\r\nCookie: " + b"a" * 100_000)
+            assert b"at most 100,000 bytes" in connection.recv(1_000)
+
+
 def test_mistakes_get_a_message_and_no_traceback(folder):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = str(taken.getsockname()[1])

@@ -6,15 +6,11 @@ from typing import Any, NoReturn
 
 import msgspec
 from litestar import Request
-from litestar.connection import ASGIConnection
 from litestar.exceptions import (
-    ClientException,
     HTTPException,
-    InternalServerException,
     NotAuthorizedException,
     PermissionDeniedException,
 )
-from litestar.handlers import BaseRouteHandler
 
 from regulars.conversation import Identity
 from regulars.errors import InputError, StorageError, TooLargeError
@@ -29,12 +25,13 @@ COOKIE = "regulars_session"
 SERVICE, CALLER, HOSTED = "regulars.service", "regulars.caller", "regulars.agent"
 """Keys in the ASGI scope."""
 
-_Connection = ASGIConnection[Any, Any, Any, Any]
 _decoder = cache(msgspec.json.Decoder)
 
 
 class Call(Request[Any, Any, Any]):
     """`caller` is set on a guarded route, and `hosted` on one that concerns an agent."""
+
+    _whole_body = b""
 
     @property
     def service(self) -> Service:
@@ -72,13 +69,23 @@ class Call(Request[Any, Any, Any]):
             await self.service.audit.save()
 
     async def body(self) -> bytes:
-        try:
-            body = await super().body()
-        except InternalServerException:
-            raise ClientException("the connection closed before the body was complete") from None
-        if not body:
+        """Read once, and no further than the route's limit."""
+        if self._whole_body:
+            return self._whole_body
+        most = self.route_handler.resolve_request_max_body_size() or 0
+        announced = _header(self, b"content-length")
+        chunks, size, more = [], 0, not (announced.isdigit() and float(announced) > most)
+        while more and size <= most:
+            if (event := await self.receive())["type"] != "http.request":
+                raise InputError("the connection closed before the body was complete")
+            chunks.append(chunk := event.get("body", b""))
+            size, more = size + len(chunk), event.get("more_body", False)
+        if size > most or not chunks:
+            raise TooLargeError(f"this route takes a body of at most {most:,} bytes")
+        if not size:
             raise InputError("this route needs a JSON body")
-        return body
+        self._whole_body = b"".join(chunks)
+        return self._whole_body
 
     async def json(self) -> Any:
         """The body as the route's own type. Litestar alone would be lax, and read 1 as true."""
@@ -116,42 +123,42 @@ PUBLIC: dict[str, Any] = {"roles": None}
 PANEL = allow() | {"roles": frozenset({"panel"})}
 
 
-async def guard(connection: _Connection, route: BaseRouteHandler) -> None:
+async def guard(request: Call) -> None:
     """Runs before the body is read. A route that says nothing of roles is for admins."""
+    route = request.route_handler
     if (roles := route.opt["roles"]) is None:
         return
-    extras = _extras(connection)
+    extras = _extras(request)
     service: Service = extras[SERVICE]
-    caller = extras[CALLER] = await _authenticate(connection, service)
+    caller = extras[CALLER] = await _authenticate(request, service)
     (service.rates.key if caller.via == "key" else service.rates.person).count(caller.id)
     if ("panel" if caller.panel else caller.key.role) not in roles:
         raise PermissionDeniedException(f"this route is for: {', '.join(sorted(roles))}")
-    name = caller.panel.agent if caller.panel else connection.scope["path_params"].get("name")
+    name = caller.panel.agent if caller.panel else request.scope["path_params"].get("name")
     if (route.opt["unlimited"] and caller.key.agent) or (name and not caller.key.reaches(name)):
         raise PermissionDeniedException(f"this key is limited to the agent {caller.key.agent!r}")
     if name and route.opt["opens_agent"]:
         extras[HOSTED] = await service.agents.get(name)
 
 
-def refuse(connection: _Connection, reason: str) -> NoReturn:
-    service: Service = _extras(connection)[SERVICE]
-    service.rates.failures.count(connection.client.host if connection.client else "")
+def refuse(request: Call, reason: str) -> NoReturn:
+    service: Service = _extras(request)[SERVICE]
+    service.rates.failures.count(request.client.host if request.client else "")
     raise NotAuthorizedException(reason, headers={"WWW-Authenticate": "Bearer"})
 
 
-def require_own_page(connection: _Connection) -> None:
+def require_own_page(request: Call) -> None:
     """Another site can make a browser send a cookie, but never a header of this kind."""
-    if "x-requested-with" not in connection.headers:
+    if "x-requested-with" not in request.headers:
         raise PermissionDeniedException("a console session needs the header X-Requested-With")
 
 
-async def _authenticate(connection: _Connection, service: Service) -> Caller:
-    for name, value in connection.scope["headers"]:
-        if name == b"authorization" and value[:7].lower() == b"bearer ":
-            caller = await service.access.authenticate(value[7:].strip().decode("latin-1"))
-            return caller or refuse(connection, "the key or token is unknown, revoked or expired")
-    if session := connection.cookies.get(COOKIE):
-        require_own_page(connection)
+async def _authenticate(request: Call, service: Service) -> Caller:
+    if (authorization := _header(request, b"authorization"))[:7].lower() == b"bearer ":
+        caller = await service.access.authenticate(authorization[7:].strip().decode("latin-1"))
+        return caller or refuse(request, "the key or token is unknown, revoked or expired")
+    if session := request.cookies.get(COOKIE):
+        require_own_page(request)
         if caller := await service.access.authenticate(session):
             return caller
     # A console that is not signed in yet has tried nothing, so this is no failure to count.
@@ -160,5 +167,10 @@ async def _authenticate(connection: _Connection, service: Service) -> Caller:
     )
 
 
-def _extras(connection: _Connection) -> dict[str, Any]:
-    return connection.scope  # type: ignore[return-value]
+def _header(request: Call, name: bytes) -> bytes:
+    """Without building `request.headers`, which would cost a tenth of a recall."""
+    return dict(request.scope["headers"]).get(name, b"")
+
+
+def _extras(request: Call) -> dict[str, Any]:
+    return request.scope  # type: ignore[return-value]

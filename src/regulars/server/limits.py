@@ -11,6 +11,7 @@ from regulars.clock import MINUTE
 from regulars.errors import InputError
 
 MAX_BODY_BYTES = 4_000_000
+MAX_HEAD_BYTES = 100_000
 MAX_SIGN_IN_BYTES = 4_000
 MAX_DEPTH = 64
 

@@ -71,7 +71,7 @@ def _page() -> str:
         for method, operation in methods.items():
             groups[operation["tags"][0]].append((method.upper(), path, operation))
     schemas = _document()["components"]["schemas"]
-    return jinja2.Template(template, autoescape=True).render(groups=groups, schemas=schemas)
+    return jinja2.Environment(autoescape=True).from_string(template).render(groups=groups, schemas=schemas)
 
 
 def _operations() -> Iterator[tuple[str, str, HTTPRouteHandler]]:
@@ -98,7 +98,7 @@ def _operation(path: str, handler: HTTPRouteHandler, schema_of: dict[Any, Json])
         "content": {problems.MEDIA_TYPE: {"schema": schema_of[problems.Problem]}},
     }
     roles = sorted(handler.opt["roles"] or ())
-    operation = {
+    operation: Json = {
         "operationId": handler.handler_name,
         "tags": handler.resolve_tags(),
         "description": inspect.getdoc(handler.fn),

@@ -54,10 +54,10 @@ def camel(name: str) -> str:
     return re.sub(r"(?<=[a-z])_([a-z])", lambda match: match[1].upper(), name)
 
 
-def respond(request: Request[Any, Any, Any], error: Exception) -> Response[Problem]:
+def respond(_: Request[Any, Any, Any], error: Exception) -> Response[Problem]:
     headers: dict[str, str] = {}
     if isinstance(error, HTTPException):
-        status, detail = error.status_code, _detail(error, request)
+        status, detail = error.status_code, _detail(error)
         headers |= error.headers or {}
     elif isinstance(error, errors.RegularsError):
         status, detail = (
@@ -79,10 +79,7 @@ def log_unexpected(error: Exception) -> None:
     log.error("unexpected %s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
 
 
-def _detail(error: HTTPException, request: Request[Any, Any, Any]) -> str:
-    if error.status_code == 413:
-        most = request.route_handler.resolve_request_max_body_size()
-        return f"this route takes a body of at most {most:,} bytes"
+def _detail(error: HTTPException) -> str:
     if isinstance(error.extra, list):  # Litestar's own check of a query
         return "; ".join(f"{fault.get('key', 'the request')}: {fault['message']}" for fault in error.extra)
     return error.detail

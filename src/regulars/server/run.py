@@ -10,6 +10,7 @@ from contextlib import contextmanager
 
 import msgspec
 import uvicorn
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from regulars.errors import ConflictError, RegularsError
 from regulars.server import limits
@@ -37,6 +38,7 @@ async def serve(
     config = uvicorn.Config(
         app,
         lifespan="off",
+        http=_BoundedHttp,
         ws="none",
         log_config=None,
         log_level="warning",
@@ -50,6 +52,27 @@ async def serve(
             await _welcome(app, f"http://{shown}:{listener.getsockname()[1]}")
             if not stopped.is_set():
                 await uvicorn.Server(config).serve([listener])
+
+
+class _BoundedHttp(HttpToolsProtocol):
+    """Uvicorn's fast parser would keep headers of any size, from anyone."""
+
+    _head_bytes: int | None = 0
+
+    def data_received(self, data: bytes) -> None:
+        if self._head_bytes is not None:
+            self._head_bytes += len(data)
+        super().data_received(data)
+        if (self._head_bytes or 0) > limits.MAX_HEAD_BYTES:
+            self.send_400_response(f"The URL and headers take at most {limits.MAX_HEAD_BYTES:,} bytes.")
+
+    def on_headers_complete(self) -> None:
+        self._head_bytes = None
+        super().on_headers_complete()
+
+    def on_message_complete(self) -> None:
+        self._head_bytes = 0
+        super().on_message_complete()
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -43,7 +43,7 @@ class Service:
             assert isinstance(storage, Storage)
             keys = await Keys.open(storage)
             agents = Agents(
-                storage, definitions, extractor=extractor, delegate=background and background.wake
+                storage, definitions, extractor=extractor, delegate=background.wake if background else None
             )
             await stack.enter_async_context(agents)
             if background:

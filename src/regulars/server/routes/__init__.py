@@ -19,6 +19,6 @@ router = Router(
     "/",
     route_handlers=[Router("/", route_handlers=group.ROUTES, tags=[tag]) for tag, group in _GROUPS.items()],
     request_class=Call,
-    guards=[guard],
+    before_request=guard,  # as one of `guards`, it would have each request copy its handler
     opt=allow(),
 )

@@ -36,7 +36,10 @@ class NewKey(Struct, frozen=True):
 async def sign_in(request: Call, data: JSONBody[SignIn]) -> Response[Key]:
     """Start a console session. This, and every request with its cookie, needs `X-Requested-With`."""
     require_own_page(request)
-    signed_in = await request.service.access.sign_in(data.secret.strip())
+    service, secret = request.service, data.secret.strip()
+    if service.keys.tokens.kind_of(secret):
+        service.rates.person.count(secret)
+    signed_in = await service.access.sign_in(secret)
     session, key = signed_in or refuse(request, "the key or link is unknown, revoked, used or expired")
     return Response(key, headers=_cookie(request, session, SESSION_SECONDS))
 
