@@ -4,10 +4,14 @@ import asyncio
 import threading
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
+from regulars.conversation import Message
 from regulars.errors import ExtractionError, ExtractorUnavailableError
 from regulars.extraction.contract import Extraction, Task
 from regulars.extraction.local import dialogue
 from regulars.extraction.local.encoder import Encoder
+from regulars.extraction.local.parameters.finder import Finder
 from regulars.extraction.local.reading import Encodings, Reading
 from regulars.schema import Agent
 
@@ -19,7 +23,7 @@ class LocalExtractor:
 
     def __init__(self, agent: Agent) -> None:
         self._agent = agent
-        self._encoder: Encoder | None = None
+        self._loaded: tuple[Encoder, Finder] | None = None
         self._loading = threading.Lock()
 
     async def extract(self, tasks: Sequence[Task]) -> list[Extraction | ExtractionError]:
@@ -29,25 +33,29 @@ class LocalExtractor:
         return results
 
     async def warm(self) -> None:
-        await asyncio.to_thread(self._load)
+        await self.extract([Task([Message("customer", "Hello.")], self._agent.parameters)])
 
     async def advice(self) -> list[str]:
         """Sentences that tell a maker which parameters need examples or an LLM."""
-        return []
+        return await asyncio.to_thread(lambda: self._load()[1].advice())
 
     async def close(self) -> None:
-        self._encoder = None
+        self._loaded = None
 
-    def _load(self) -> Encoder:
+    def _load(self) -> tuple[Encoder, Finder]:
         with self._loading:
-            self._encoder = self._encoder or Encoder.load(self._agent.model_dir)
-            return self._encoder
+            if not self._loaded:
+                encoder = Encoder.load(self._agent.model_dir)
+                self._loaded = encoder, Finder(self._agent, encoder)
+            return self._loaded
 
     def _read_apart(self, tasks: Sequence[Task]) -> list[Extraction | ExtractionError]:
         """Read the tasks together, and if that fails then singly, so that only a bad one fails."""
-        encodings = Encodings(self._load())
+        encoder, finder = self._load()
         try:
-            return [*self._read([Reading(task) for task in tasks], encodings)]
+            readings, encodings = [Reading(task) for task in tasks], Encodings(encoder)
+            found = zip(dialogue.read(readings, encodings), finder.read(readings, encodings), strict=True)
+            return [replace(extraction, parameters=parameters) for extraction, parameters in found]
         except ExtractorUnavailableError:
             raise
         except Exception as error:
@@ -55,9 +63,6 @@ class LocalExtractor:
                 return [result for task in tasks for result in self._read_apart([task])]
             # Only the type, as a message might hold the customer's words.
             return [ExtractionError(f"the local extractor failed with {type(error).__name__}")]
-
-    def _read(self, readings: Sequence[Reading], encodings: Encodings) -> list[Extraction]:
-        return dialogue.read(readings, encodings)
 
 
 def _batches(tasks: Sequence[Task]) -> Iterator[list[Task]]:

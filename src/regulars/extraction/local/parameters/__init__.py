@@ -1,0 +1,1 @@
+"""Custom parameters: found from their description alone, or as a business's own examples teach."""

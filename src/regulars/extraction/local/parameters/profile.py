@@ -1,0 +1,121 @@
+"""What a parameter's name, description and values mean, worked out once for a schema."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from regulars.extraction.digits import fold
+from regulars.extraction.local.encoder import Floats
+from regulars.extraction.local.parameters.space import Ints, Space, unit
+from regulars.extraction.local.parameters.words import letters, words_of
+from regulars.extraction.local.reading import Encodings
+from regulars.schema import Parameter
+
+_JOINED = re.compile(r"_|(?<=[a-z])(?=[A-Z][a-z])")
+_SIDE = re.compile(
+    r"(?:\b(?:(true|vrai|verdadero)|false|faux|falso)\b|(จริง)(?=เมื่อ|ถ้า|หาก)|เท็จ)"
+    r"\s*(?:when|if|means|si|quand|lorsque|cuando|เมื่อ|ถ้า|หาก)?",
+    re.IGNORECASE,
+)
+_BROAD = re.compile(
+    r"\b(?:or|and|ou|et|o|y|other|others|else|general|misc\w*|autres?|divers|otr[oa]s?)\b|[&/]|และ|หรือ|อื่น",
+    re.IGNORECASE,
+)
+_JUDGEMENT = re.compile(
+    r"sentiment|\bmood|\btone\b|emotion|priorit|severity|\brisk|humeur|prioridad|ánimo|อารมณ์", re.IGNORECASE
+)
+_MOST_WORDS = 40
+
+
+class Terms:
+    """The words of some phrases, each weighted by how much it says."""
+
+    def __init__(self, phrases: Sequence[str], encodings: Encodings, space: Space) -> None:
+        groups = [
+            [phrase[w.start : w.end].lower() for w in words if w.spelling[:1].isalnum()][:_MOST_WORDS]
+            or [phrase]
+            for phrase, encoded in zip(phrases, encodings.fetch(phrases), strict=True)
+            for words in [words_of(phrase, encoded)]
+        ]
+        self.words = [word for group in groups for word in group]
+        self.first: Ints = np.cumsum([0, *map(len, groups[:-1])])
+        self.phrase: Ints = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
+        self.vectors = space.lone_words(encodings.vectors(self.words))
+        self.letters = np.array([letters(fold(word).replace("'", "")) for word in self.words])
+        plainness = (self.vectors @ space.generic.T).max(axis=1)
+        self.weights: Floats = np.clip((1 - plainness) / 0.3, 0.05, 1)
+
+    def contrast(self) -> None:
+        """Lighten the words that several phrases share, as they tell none apart."""
+        shared = np.maximum.reduceat(self.letters @ self.letters.T > 0.8, self.first, axis=1).sum(axis=1)
+        self.weights /= np.maximum(shared, 1) ** 0.7
+
+    def normalise(self) -> None:
+        self.weights /= np.maximum.reduceat(self.weights, self.first)[self.phrase]
+
+
+class Profile:
+    def __init__(self, parameter: Parameter, encodings: Encodings, space: Space) -> None:
+        self.parameter = parameter
+        name = _JOINED.sub(" ", parameter.name).lower().strip() or parameter.name
+        self.keywords = Terms([name, parameter.description], encodings, space)
+        sides = _sides(parameter.description)
+        if parameter.type == "boolean":
+            phrases = [
+                sides.get(bool(value)) or sides.get(True) or parameter.description
+                for value in parameter.values
+            ]
+            self.terms = Terms([f"{name} {phrase}" for phrase in phrases], encodings, space)
+        else:
+            phrases = [_JOINED.sub(" ", str(value)).strip() or "-" for value in parameter.values]
+            self.terms = Terms(phrases, encodings, space)
+            self.terms.weights = np.maximum(self.terms.weights, 0.25)
+            self.terms.contrast()
+        self.terms.normalise()
+
+        self.description, named = space.meanings(encodings.vectors([parameter.description, name]))
+        self.subject = unit(self.description + named)
+        self.values = space.meanings(encodings.vectors(phrases))
+        if parameter.type == "boolean":
+            self.values = unit(self.values + 0.5 * named)
+        self.kinship = space.kinship(self.values) * (parameter.type != "number")
+        self.is_broad = np.array([parameter.type == "string" and bool(_BROAD.search(p)) for p in phrases])
+        self.is_judgement = bool(_JUDGEMENT.search(name))
+        self.likeness: Floats = (
+            self.values @ self.values.T - 2 * np.eye(len(phrases), dtype=np.float32)
+        ).max(axis=1)
+
+        words = np.bincount(self.terms.phrase) * (parameter.type == "string")
+        self.traits = np.array(
+            [
+                [
+                    *(parameter.type == kind for kind in ("string", "number")),
+                    *(value is truth for truth in (True, False)),
+                    parameter.mode == "append",
+                    parameter.type == "boolean" and False in sides,
+                    value == 0 and parameter.type == "number",
+                    value == 1 and parameter.type == "number",
+                    np.log1p(words[index]),
+                    np.log1p(words.mean()),
+                    self.is_broad[index],
+                    self.is_broad.mean(),
+                    max(self.likeness[index], 0) * (parameter.type != "number"),
+                    self.kinship[index].max(),
+                    self.kinship.max(axis=1).mean(),
+                ]
+                for index, value in enumerate(parameter.values)
+            ],
+            np.float32,
+        )
+
+
+def _sides(description: str) -> dict[bool, str]:
+    """What a description says makes a flag true and false, where it spells that out."""
+    marks = list(_SIDE.finditer(description))
+    ends = [*(mark.start() for mark in marks[1:]), len(description)]
+    sides = {
+        bool(m[1] or m[2]): description[m.end() : end].strip(" ,;:.")
+        for m, end in zip(marks, ends, strict=False)
+    }
+    return {truth: text for truth, text in sides.items() if len(text) > 12}

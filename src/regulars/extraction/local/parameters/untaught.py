@@ -1,0 +1,74 @@
+"""Weighs the evidence for each value from nothing but a parameter's name, description and values."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from regulars.extraction.local.encoder import Floats
+from regulars.extraction.local.parameters.candidates import Candidates, candidates
+from regulars.extraction.local.parameters.passage import Passage, stretches
+from regulars.extraction.local.parameters.profile import Profile
+from regulars.extraction.local.parameters.scorer import logits, relations
+from regulars.extraction.local.parameters.space import Space, shipped_weights
+from regulars.extraction.local.reading import Encodings, Reading, Sentence
+from regulars.schema import Parameter
+
+SURE = 0.4
+"""The log odds from which a value is kept."""
+
+Members = Sequence[Mapping[str, Floats]]
+
+
+class Evidence(NamedTuple):
+    """The best sign of a value, which is given by its place among the parameter's values."""
+
+    value: int
+    odds: float
+    sentence: Sentence
+    start: int = 0
+    end: int = 0
+
+
+def weigh(reading: Reading, profiles: Sequence[Profile], encodings: Encodings) -> list[list[Evidence]]:
+    """For each parameter, evidence for each value of which there is any sign."""
+    weighed: list[dict[int, Evidence]] = [{} for _ in profiles]
+    for sentences in stretches(reading.sentences) if profiles else ():
+        passage = Passage(sentences, encodings, Space.shipped())
+        for profile, found, known in zip(profiles, candidates(passage, profiles), weighed, strict=True):
+            if found is None:
+                continue
+            scored = dict(best_of_each(found, _members()))
+            if profile.parameter.mode == "replace" and max(scored.values()) >= SURE:
+                known.clear()  # A later stretch overrides an earlier one.
+            for index, odds in scored.items():
+                value, word = int(found.value[index]), passage.words[found.word[index]]
+                if value not in known or known[value].odds < min(odds, SURE):
+                    known[value] = Evidence(
+                        value, odds, passage.sentences[found.sentence[index]], word.start, word.end
+                    )
+    return [list(known.values()) for known in weighed]
+
+
+def best_of_each(found: Candidates, members: Members) -> Iterator[tuple[int, float]]:
+    """The best candidate of each value, and its log odds."""
+    related = relations(found).astype(np.float32)
+    odds = np.mean([logits(weights, found, related) for weights in members], axis=0)
+    best = {int(found.value[index]): index for index in np.argsort(odds).tolist()}
+    return ((index, float(odds[index])) for index in best.values())
+
+
+def decide(parameter: Parameter, evidence: Sequence[Evidence], threshold: float = SURE) -> list[Evidence]:
+    """What is sure enough to keep, in the order said."""
+    sure = [item for item in evidence if item.odds >= threshold]
+    if parameter.mode == "replace":
+        return sorted(sure, key=lambda item: item.odds)[-1:]
+    return sorted(sure, key=lambda item: (item.sentence.message, item.sentence.start, item.start))
+
+
+@cache
+def _members() -> Members:
+    """Several scorers, trained alike. Where they disagree, their mean stays low."""
+    stacked = shipped_weights("parameter-scorer")
+    return [dict(zip(stacked, weights, strict=True)) for weights in zip(*stacked.values(), strict=True)]
