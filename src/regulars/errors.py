@@ -55,3 +55,8 @@ class StateError(RegularsError):
 
 class LeaseTimeoutError(StateError):
     """Another turn held a bucket for longer than this one would wait."""
+
+
+def safe_text(error: BaseException) -> str:
+    """What may be logged of an error. Another library's message could quote a customer."""
+    return str(error) if isinstance(error, RegularsError) else type(error).__name__

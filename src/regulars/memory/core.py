@@ -11,7 +11,7 @@ from typing import Any
 
 from regulars.clock import MINUTE
 from regulars.conversation import Identity
-from regulars.errors import StorageError
+from regulars.errors import StorageError, safe_text
 from regulars.extraction.contract import Extractor
 from regulars.memory import jobs, retention
 from regulars.memory.context import Context, Release
@@ -51,7 +51,7 @@ class Core:
     async def close(self) -> None:
         """Finish what this process accepted last, so that a short program leaves memory behind it."""
         try:
-            await asyncio.gather(*self._writes, return_exceptions=True)
+            await self.settle()
             if self._background:
                 with suppress(StorageError):
                     await self._wait_for(list(self._accepted), FINISH_SECONDS, unless_failing=True)
@@ -165,5 +165,5 @@ class Core:
                 if anything_due or time.monotonic() - purged > MINUTE:
                     await self.sweep()
                     purged = time.monotonic()
-            except StorageError as error:
-                log.warning("expiry is put off: %s", error)
+            except Exception as error:
+                log.warning("expiry is put off: %s", safe_text(error))

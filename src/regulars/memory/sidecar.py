@@ -5,7 +5,7 @@ import logging
 from collections.abc import Awaitable
 
 from regulars.conversation import Identity, Message, Role
-from regulars.errors import InputError, RegularsError
+from regulars.errors import InputError, RegularsError, safe_text
 from regulars.memory.api import Memory
 from regulars.memory.context import Context
 
@@ -99,4 +99,4 @@ async def _attempt(what: str, work: Awaitable[None], seconds: float) -> Exceptio
 
 
 def _log_failure(what: str, error: Exception) -> None:
-    log.warning("%s failed, and the conversation goes on without it: %s", what, str(error) or "timed out")
+    log.warning("%s failed, and the conversation goes on without it: %s", what, safe_text(error))

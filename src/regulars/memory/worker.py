@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from regulars.errors import ExtractionError, ExtractorUnavailableError, RegularsError, StorageError
+from regulars.errors import ExtractionError, ExtractorUnavailableError, RegularsError, StorageError, safe_text
 from regulars.extraction.contract import Extraction, Extractor
 from regulars.memory import jobs
 from regulars.memory.documents import Transaction, decode, transact_each
@@ -35,7 +35,7 @@ class Worker:
         self._tally = tally
         self._extractor = extractor
         self._owns_extractor = extractor is None
-        self._batches: set[asyncio.Task[RegularsError | None]] = set()
+        self._batches: set[asyncio.Task[Exception | None]] = set()
         self._warming: asyncio.Task[None] | None = None
         self._dispatching = asyncio.Lock()
         self._woken = asyncio.Event()
@@ -75,7 +75,7 @@ class Worker:
             if not self.is_paused:
                 try:
                     await self._dispatch()
-                except StorageError as error:
+                except Exception as error:
                     self._pause(error)
             with suppress(TimeoutError):
                 async with asyncio.timeout(poll):
@@ -130,7 +130,7 @@ class Worker:
                 return claimed
         return []
 
-    async def _work(self, batch: list[Job]) -> RegularsError | None:
+    async def _work(self, batch: list[Job]) -> Exception | None:
         space = self._space
 
         async def settle(
@@ -148,7 +148,7 @@ class Worker:
             outage = next(
                 (answer for answer in answers if isinstance(answer, ExtractorUnavailableError)), None
             )
-        except RegularsError as error:
+        except Exception as error:
             return self._pause(error)
         finally:
             heartbeat.cancel()
@@ -157,11 +157,11 @@ class Worker:
         self._pause_seconds = 0
         return None
 
-    def _pause(self, error: RegularsError) -> RegularsError:
+    def _pause(self, error: Exception) -> Exception:
         if not self.is_paused:
             self._pause_seconds = min(max(2 * self._pause_seconds, 0.5), MAX_PAUSE_SECONDS)
             self._paused_until = time.monotonic() + self._pause_seconds
-            log.warning("extraction pauses, and conversations stay queued: %s", error)
+            log.warning("extraction pauses, and conversations stay queued: %s", safe_text(error))
         return error
 
     async def _extract(self, batch: list[Job]) -> Sequence[Extraction | ExtractionError]:
@@ -172,10 +172,10 @@ class Worker:
             answers = await extract(extractor, [job.task for job in batch])
         except RegularsError as error:
             return [ExtractorUnavailableError(str(error))] * len(batch)
-        except Exception as error:  # its text may quote the customer, so only its type is kept
+        except Exception as error:
             if len(batch) > 1:
                 return [answer for job in batch for answer in await self._extract([job])]
-            return [ExtractionError(f"the extractor raised {type(error).__name__}")]
+            return [ExtractionError(f"the extractor raised {safe_text(error)}")]
         return [
             overlay(answer, known)
             if (known := job.transcript.known) and isinstance(answer, Extraction)
