@@ -85,7 +85,7 @@ _TRY_AGAIN = re.compile(
         "again repeat spell another reessayer repeter epeler otra_vez de_nuevo repetir deletrear", "อีกครั้ง อีกที"
     )
 )
-_LAST_WORDS = re.compile(r" [^\s,.]{1,60}(?: \d{1,20})?\.?$")
+_LAST_WORDS = re.compile(r" [^\s,.ก-๛]{1,60}(?: \d{1,20})?\.?$")
 _IS_MY = re.compile(r"""(?<!\S)("[^"]+"|\S+?),? (?:is|was|as|est|c'est|comme|es|como) (?:my|the|mon|mi) $""")
 _THANKS = re.compile(FILLER)
 
