@@ -44,7 +44,7 @@ class Accepted(Struct, frozen=True):
     outcome: Outcome
 
 
-@post("/recall", status_code=200)
+@post("/recall", name="recall", status_code=200)
 async def recall(request: Call, data: JSONBody[Recall]) -> Context:
     """The customer's context. `wait` is how many seconds to wait for a conversation that is pending."""
     return _noted(request, data, await request.memory.recall(data, wait=data.wait, evidence=data.evidence))
