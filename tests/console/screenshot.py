@@ -24,7 +24,7 @@ async def main():
     try:
         link = await sign_in_link(demo)
         async with chromium() as browser:
-            page = await browser.new_page(viewport={"width": 1160, "height": 700})
+            page = await browser.new_page(viewport={"width": 1160, "height": 716})
             await page.goto(link)
             await go_to(page, "Desk")
             await find(page, "Phone", "(415) 555-0123")
