@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from regulars import Identity, Memory
 from regulars.cli.agent import STARTER
 from regulars.memory.identity import Identifier
-from regulars.memory.intake import seen_key
+from regulars.memory.ledger import seen_key
 from regulars.memory.space import Space
 from regulars.storage import Put
 from tests.scripted import ScriptedExtractor, talk
@@ -43,7 +43,7 @@ async def filled(url, size):
 
         def keys(number):
             who = identifier.customer(caller(number), hopeful=True)
-            return who.home, seen_key(space, who, "first")
+            return who.home, seen_key(space, who.home, "first")
 
         originals = [await memory.storage.get(key) for key in keys(0)]
         for start in range(1, size, 2_500):

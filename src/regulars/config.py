@@ -48,8 +48,12 @@ def load_agent(path: str | PathLike[str]) -> Agent:
     except ConfigError as error:
         raise ConfigError(*(f"{file}: {problem}" for problem in error.problems)) from None
     paths = {"examples": agent.examples, "model_dir": agent.model_dir}
-    resolved = {key: str((file.parent / Path(to).expanduser()).resolve()) for key, to in paths.items() if to}
-    return msgspec.structs.replace(agent, **resolved)
+    for key, to in paths.items():
+        try:
+            paths[key] = to and str((file.parent / Path(to).expanduser()).resolve())
+        except (OSError, RuntimeError, ValueError):
+            raise ConfigError(f"{file}: {key}: is not a usable path") from None
+    return msgspec.structs.replace(agent, **paths)
 
 
 def parse_toml(text: str) -> Agent:

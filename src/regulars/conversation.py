@@ -1,5 +1,6 @@
 """A conversation as it arrives, and who it is with."""
 
+import hashlib
 from datetime import UTC, datetime
 from typing import Literal, Self
 
@@ -27,7 +28,9 @@ class Identity(Struct, frozen=True, rename="camel", omit_defaults=True):
     verified: bool | None = None
 
     def __post_init__(self) -> None:
-        _check_ids(channel=self.channel, user=self.user, contactId=self.contact_id)
+        check_ids(channel=self.channel, user=self.user, contactId=self.contact_id)
+        if not (isinstance(self.authenticated, bool) and isinstance(self.verified, bool | None)):
+            raise InputError("authenticated and verified must be True or False")
 
     @classmethod
     def voice(
@@ -67,6 +70,12 @@ class Message(Struct, frozen=True, rename="camel", omit_defaults=True):
     at: datetime | None = None
     speaker: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.role not in ("customer", "agent") or not isinstance(self.text, str):
+            raise InputError('a message has the role "customer" or "agent", and a string as its text')
+        if type(self.text) is not str:  # frameworks have subclasses of their own, which cannot be stored
+            msgspec.structs.force_setattr(self, "text", str.__str__(self.text))
+
 
 class Conversation(Struct, frozen=True, rename="camel", omit_defaults=True):
     """A finished conversation. `customer_name` and `parameters` are what the application already knows."""
@@ -85,7 +94,9 @@ class Conversation(Struct, frozen=True, rename="camel", omit_defaults=True):
     group: bool = False
 
     def __post_init__(self) -> None:
-        _check_ids(id=self.id, channel=self.channel, user=self.user, contactId=self.contact_id)
+        check_ids(id=self.id, channel=self.channel, user=self.user, contactId=self.contact_id)
+        if not all(isinstance(message, Message) for message in self.messages):
+            raise InputError("messages must be Message objects; Conversation.from_dict reads the JSON form")
         check_size(len(self.messages), sum(size_of(message.text) for message in self.messages))
         if (span := self.span) and span[0] > span[1]:
             raise InputError("the conversation starts after it ends; check startedAt, endedAt and at")
@@ -120,9 +131,8 @@ class Conversation(Struct, frozen=True, rename="camel", omit_defaults=True):
         """Its `id`, or else one that its content gives."""
         if self.id:
             return self.id
-        import hashlib
-
-        content = msgspec.json.encode([self.span, [(m.role, m.text) for m in self.messages]])
+        talk = [(message.role, message.text) for message in self.messages]
+        content = msgspec.json.encode([self.span, talk, self.customer_name, self.parameters], order="sorted")
         return hashlib.blake2b(content, digest_size=8).hexdigest()
 
 
@@ -140,7 +150,7 @@ def check_size(messages: int, text_bytes: int) -> None:
         raise TooLargeError(f"a conversation has at most {MAX_BYTES:,} bytes of text")
 
 
-def _check_ids(**ids: str | None) -> None:
+def check_ids(**ids: str | None) -> None:
     for field, value in ids.items():
         if value is None:
             continue

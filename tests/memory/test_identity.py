@@ -182,3 +182,29 @@ async def test_a_link_needs_a_real_identity(quick):
             await quick.link(Identity.voice(number), "C-7")
     with pytest.raises(InputError, match="contact id"):
         await quick.link(OTHER_PHONE, "")
+
+
+@pytest.mark.parametrize("flags", [{"authenticated": "false"}, {"verified": 0}])
+def test_only_real_booleans_vouch_for_anyone(flags):
+    with pytest.raises(InputError, match="True or False"):
+        Identity.voice("+14155550123", **flags)
+
+
+async def test_one_who_opted_out_still_shows_that_a_number_is_shared(quick):
+    await say(quick, with_contact(PHONE, "C-7"), "name: Nadia")
+    await quick.opt_out(Identity.contact("C-8"))
+    assert await say(quick, with_contact(PHONE, "C-8"), "name: Marcus") == "opted_out"
+    assert (await quick.recall(PHONE)).status == "unidentified"
+    with pytest.raises(InputError, match="shared"):
+        await quick.opt_out(PHONE)
+
+
+@pytest.mark.parametrize("how", ["relink", "share", "unlink"])
+async def test_waiting_transcripts_go_the_way_of_memory(quick, how):
+    await quick.link(PHONE, "C-7")
+    await quick.remember(talk(PHONE, "Okafor", contact_id="C-7" if how == "unlink" else None))
+    if how == "share":
+        await quick.remember(talk(PHONE, "hello", contact_id="C-8"))
+    else:
+        await (quick.link(PHONE, "C-8") if how == "relink" else quick.unlink(PHONE, "C-7"))
+    assert "Okafor" not in await stored(quick.storage)

@@ -128,7 +128,9 @@ async def test_overlapping_messages_are_all_kept(memory, extractor):
 
 
 async def test_a_long_conversation_keeps_its_order_and_has_a_limit(quick, extractor):
-    messages = [Message("customer", f"line {number}") for number in range(MAX_MESSAGES)]
+    messages = [
+        Message("customer", f"{number % 97} and {number // 97} more") for number in range(MAX_MESSAGES)
+    ]
     async with quick.conversation(CHAT) as chat:
         for start in range(0, MAX_MESSAGES, 125):
             await chat.extend(messages[start : start + 125])
@@ -192,3 +194,89 @@ async def test_a_sidecar_outlives_an_outage_and_loses_no_message(quick, extracto
     await sidecar.end()
     await quick.drain()
     assert [message.text for message in extractor.tasks[-1].messages] == ["first", "second"]
+
+
+OTHER_USER = replace(CHAT, user="u-43")
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (Identity.contact("C-7"), OTHER_USER),
+        (OTHER_USER, Identity.contact("C-7")),
+        (CHAT, Identity.chat("visitor")),
+        (PHONE, Identity.voice(OTHER_PHONE.user, authenticated=True, contact_id="C-8")),
+    ],
+)
+async def test_a_second_customers_words_go_to_nobody(quick, first, second):
+    await quick.link(OTHER_USER, "C-8")
+    await quick.conversation(first, "room", channel="chat").add("customer", "hello")
+    async with quick.conversation(second, "room", channel="chat") as chat:
+        await chat.add("customer", "name: Marcus")
+    await quick.drain()
+    assert "Marcus" not in await stored(quick.storage)
+
+
+async def test_two_linked_identities_are_one_speaker(quick):
+    await quick.link(PHONE, "C-7")
+    await quick.link(CHAT, "C-7")
+    async with quick.conversation(PHONE) as call:
+        await call.add("customer", "name: Nadia")
+        await call.identify(CHAT)
+    await quick.drain()
+    assert (await quick.recall(CHAT)).customer_name == "Nadia"
+
+
+@pytest.mark.parametrize("how", ["group", "off", "sign-in"])
+async def test_what_was_extracted_half_way_can_be_taken_back(quick, how):
+    await say(quick, PHONE, "name: Nadia", contact_id="C-7")
+    call = quick.conversation(PHONE)
+    await call.add("customer", "name: Marcus")
+    await quick.recall(PHONE, wait=0.01)
+    await quick.drain()
+    assert (await quick.recall(PHONE)).customer_name == "Marcus"
+    if how == "group":
+        await call.mark_group()
+    elif how == "off":
+        await quick.switch(on=False, confirm=True)
+        await quick.switch(on=True, confirm=True)
+    else:
+        await call.identify(Identity.contact("C-8"))
+    assert (await quick.recall(Identity.contact("C-7"))).customer_name == "Nadia"
+
+
+async def test_a_group_stays_one_after_a_pause(quick, clock):
+    await say(quick, CHAT, "name: Nadia")
+    chat = quick.conversation(CHAT)
+    await chat.mark_group()
+    clock.advance(minutes=31)
+    assert (await chat.recall()).status == "unidentified"
+
+
+async def test_one_id_on_two_linked_channels_is_two_conversations(quick):
+    for identity, line in [(PHONE, "Action: refund"), (CHAT, "Action: track")]:
+        await quick.link(identity, "C-7")
+        async with quick.conversation(identity, "1001") as live:
+            await live.add("customer", line)
+    await quick.drain()
+    assert actions(await quick.recall(CHAT)) == ["refund", "track"]
+
+
+async def test_a_page_that_its_transcript_never_listed_is_deleted(quick, clock, monkeypatch):
+    chat = quick.conversation(CHAT)
+    await chat.extend([Message("customer", "Okafor")] * 63)
+    commit = quick.storage.commit
+
+    async def forgotten_meanwhile(changes):
+        monkeypatch.setattr(quick.storage, "commit", commit)
+        await quick.forget(CHAT)
+        for change in changes:
+            await commit([change])
+
+    monkeypatch.setattr(quick.storage, "atomic", False)
+    monkeypatch.setattr(quick.storage, "commit", forgotten_meanwhile)
+    await chat.add("customer", "Okafor")
+    assert "Okafor" in await stored(quick.storage)
+    clock.advance(minutes=1)
+    await quick.purge()
+    assert "Okafor" not in await stored(quick.storage)

@@ -72,7 +72,9 @@ class Model:
     def forget(self, identity):
         contact = identity.contact_id or self.contact_of(identity)
         channels = (
-            [c for c in self.members[contact] if self.seen_with[c] <= {contact}] if contact else [identity]
+            [c for c in self.members[contact] if self.seen_with[c] == {contact} or c in self.shared]
+            if contact
+            else [identity]
         )
         self.drop(lambda via, of: of == contact if of else via in channels)
         for channel in channels:

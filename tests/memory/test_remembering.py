@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from regulars import Memory
+from regulars import Memory, Message
 from regulars.clock import DAY
 from regulars.errors import InputError, NotFoundError
 from tests.scripted import ACTION, AGENT, CHAT, LINES, PHONE, TIER, actions, intents, say, stored, talk
@@ -213,3 +213,26 @@ async def test_secrets_reach_neither_the_store_nor_the_extractor(memory, extract
     assert "4111" not in await stored(memory.storage, "memory/shop/queue/")
     await memory.drain()
     assert "4111 1111" not in repr(extractor.tasks) + await stored(memory.storage)
+
+
+async def test_what_cannot_be_stored_is_refused_on_arrival(quick):
+    with pytest.raises(InputError, match="role"):
+        Message("user", "hello")
+    with pytest.raises(InputError, match="secret"):
+        await quick.remember(talk(PHONE, "hello", customer_name="4111 1111 1111 1111"))
+
+
+async def test_known_values_are_part_of_the_content_that_gives_an_id(quick):
+    for tier in ("silver", "gold"):
+        await say(quick, PHONE, "hello", parameters={"Tier": tier})
+    assert (await quick.recall(PHONE)).parameters == {"Tier": "gold"}
+
+
+async def test_a_longer_number_in_a_summary_hides_no_reference(quick):
+    await say(quick, PHONE, "summary: About order 123456.", "note: order 12345", "note: Order 123456")
+    assert (await quick.recall(PHONE)).past_conversation_summary.endswith("\norder 12345 (2027-01-15)")
+
+
+async def test_a_start_in_year_one_is_merely_early(quick, clock):
+    assert await say(quick, PHONE, "Tier: gold", started=-62_135_596_800, ended=clock()) == "queued"
+    assert (await quick.recall(PHONE)).parameters == {"Tier": "gold"}

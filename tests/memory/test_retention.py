@@ -189,3 +189,48 @@ async def test_an_extraction_in_flight_is_dropped_by_the_switch(memory, extracto
     extractor.gate.set()
     await saying
     assert (await memory.recall(PHONE)).status == "new"
+
+
+async def test_a_replay_by_the_contact_id_alone_revives_nothing(quick):
+    await say(quick, PHONE, "name: Nadia", id="c1", contact_id="C-7")
+    await quick.forget(PHONE)
+    assert await say(quick, Identity.contact("C-7"), "name: Nadia", id="c1") == "forgotten"
+
+
+async def test_forget_spares_whoever_has_a_former_number(quick):
+    await quick.link(PHONE, "C-7")
+    await quick.link(PHONE, "C-8")
+    await quick.forget(Identity.contact("C-8"))
+    await say(quick, PHONE, "name: Marcus")
+    await quick.forget(Identity.contact("C-7"))
+    assert (await quick.recall(PHONE)).customer_name == "Marcus"
+
+
+async def put_state(memory, channel, user):
+    await memory.storage.commit([Put(state_key("shop", f"{channel}/users/{user}"), b'{"basket":"teapot"}')])
+
+
+@pytest.mark.parametrize("why", ["off", "opted out", "spelling"])
+async def test_forget_finds_user_state(quick, why):
+    identity = Identity.chat("w-1", channel="WebChat") if why == "spelling" else Identity.contact("C-7")
+    if why == "off":
+        await quick.switch(on=False, confirm=True)
+    elif why == "opted out":
+        await quick.opt_out(identity)
+    await quick.conversation(identity, state_owner=("WebChat", "w-1")).add("customer", "hello")
+    await put_state(quick, "WebChat", "w-1")
+    await quick.forget(identity)
+    assert "teapot" not in await stored(quick.storage)
+
+
+@pytest.mark.parametrize("how", ["unlink", "relink", "share"])
+async def test_export_shows_no_state_of_a_numbers_next_holder(quick, how):
+    caller = Identity.voice(PHONE.user, contact_id="C-7")
+    await quick.conversation(caller, state_owner=("telephony", PHONE.user)).add("customer", "hello")
+    if how == "share":
+        await say(quick, PHONE, "hello", contact_id="C-8")
+    else:
+        await (quick.link(PHONE, "C-8") if how == "relink" else quick.unlink(PHONE, "C-7"))
+    await put_state(quick, "telephony", PHONE.user)
+    await put_state(quick, "voice", PHONE.user)
+    assert (await quick.export(Identity.contact("C-7")))["state"] == {}

@@ -176,8 +176,17 @@ async def forget(target: Target, yes: YesOption = False) -> None:
     """Erase a customer on all linked channels: memory, links, transcripts and user state."""
     confirm("Erase this customer for good?", yes=yes)
     async with target.open() as memory:
-        alone = await memory.forget(target.identity)
-    print("forgotten" if alone else "several contacts share that identity: forget each with --contact")
+        held = await memory.export(target.identity)
+        if not await memory.forget(target.identity):
+            print("several contacts share that identity: forget each with --contact")
+        elif held["conversations"] or held["transcripts"] or held["state"] or _is_linked(held):
+            print("forgotten")
+        else:
+            print("nothing was held on this customer")
+
+
+def _is_linked(held: dict[str, Any]) -> bool:
+    return bool(held["contactId"] and held["channels"])
 
 
 @command

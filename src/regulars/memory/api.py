@@ -12,10 +12,11 @@ from regulars.config import load_agent, validated
 from regulars.conversation import Conversation, Identity, Value
 from regulars.errors import ConfirmationError, ExtractionError, InputError, NotFoundError
 from regulars.extraction.contract import Extraction, Extractor
-from regulars.memory import corrections, jobs, reports, retention
+from regulars.memory import corrections, jobs, links, reports, retention
 from regulars.memory.backfill import Backfill, accept
 from regulars.memory.context import Context
 from regulars.memory.core import Core
+from regulars.memory.customer import Customer
 from regulars.memory.documents import Transaction, transact
 from regulars.memory.identity import Who
 from regulars.memory.intake import Outcome
@@ -153,19 +154,22 @@ class Memory:
 
     async def link(self, identity: Identity, contact_id: str) -> None:
         """Join a channel identity to a contact. One that was another's starts afresh."""
-        who = self._pair(identity, contact_id, own_numbers=False)
+        who = self._core.identifier.pair(identity, contact_id, joining=True)
 
         async def step(transaction: Transaction) -> None:
-            (await corrections.writable(self._space, transaction, who)).link(
-                self._space.stamp(), explicit=True
-            )
+            customer = await corrections.writable(self._space, transaction, who)
+            await links.link(customer, self._space.stamp(), explicit=True)
 
         await transact(self.storage, step)
 
     async def unlink(self, identity: Identity, contact_id: str) -> bool:
         """Take out of a contact what came through a channel identity. False if they were not linked."""
-        who = self._pair(identity, contact_id, own_numbers=True)
-        return await transact(self.storage, lambda changes: retention.unlink(self._space, changes, who))
+        who = self._core.identifier.pair(identity, contact_id, joining=False)
+
+        async def step(transaction: Transaction) -> bool:
+            return await links.unlink(await Customer.load(transaction, who), self._space.stamp())
+
+        return await transact(self.storage, step)
 
     async def export(self, identity: Identity) -> dict[str, Any]:
         """All that is held on a customer, as JSON data."""
@@ -247,13 +251,6 @@ class Memory:
 
     def _subject(self, identity: Identity) -> Who:
         return self._core.identifier.subject(identity)
-
-    def _pair(self, identity: Identity, contact_id: str, *, own_numbers: bool) -> Who:
-        self._core.identifier.subject(Identity(identity.channel, identity.user), own_numbers=own_numbers)
-        who = self._subject(Identity(identity.channel, identity.user, contact_id=contact_id))
-        if who.contact_key is None:
-            raise InputError("the contact id must not be empty")
-        return who
 
     async def _set_opted_out(self, identity: Identity, *, opted_out: bool) -> None:
         who = self._subject(identity)

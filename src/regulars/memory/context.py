@@ -17,7 +17,7 @@ from regulars.schema import NAME, OPEN_INTENTS, SUMMARY, Agent, Parameter, fold
 Status = Literal["known", "new", "unidentified", "off"]
 Basis = Literal["callerId", "authentication"]
 
-_REFERENCE = re.compile(r"\S*\d\S*")
+_REFERENCE = re.compile(r"[0-9A-Za-z-]*\d[0-9A-Za-z-]*")
 
 
 class OpenIntent(Struct, frozen=True):
@@ -156,8 +156,11 @@ def _summary(visits: list[Visit]) -> str | None:
 
 
 def _mentions(text: str, note: str) -> bool:
-    references = [reference for reference in _REFERENCE.findall(note) if len(reference) > 4]
-    return note in text or (bool(references) and all(reference in text for reference in references))
+    if references := _REFERENCE.findall(note):
+        return set(references) <= set(_REFERENCE.findall(text)) and (
+            note in text or len(max(references, key=len)) > 4
+        )
+    return note in text
 
 
 def _shorten(line: str) -> str:

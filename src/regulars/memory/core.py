@@ -1,10 +1,11 @@
 """The running parts behind one `Memory`: recall, the worker and the housekeeping."""
 
 import asyncio
+import itertools
 import logging
 import time
 from collections import deque
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -22,7 +23,7 @@ from regulars.memory.instructions import render, template_of
 from regulars.memory.session import end_if_idle
 from regulars.memory.space import Space
 from regulars.memory.tally import Tally
-from regulars.memory.transcript import Transcript
+from regulars.memory.transcript import Transcript, check_page
 from regulars.memory.worker import Worker
 
 log = logging.getLogger("regulars.memory")
@@ -41,6 +42,11 @@ class Core:
         self.release = Release(space.agent)
         self.tally = Tally(space)
         self.worker = Worker(space, self.tally, extractor)
+        self._chores: dict[str, Callable[[Transaction, str], Awaitable[int | None]]] = {
+            space.live: partial(end_if_idle, space),
+            space.customers: partial(retention.expire, space),
+            space.pages: check_page,
+        }
         self._background: list[asyncio.Task[None]] = []
         self._writes: set[asyncio.Task[None]] = set()
         self._accepted: deque[str] = deque(maxlen=64)
@@ -123,17 +129,13 @@ class Core:
 
     async def sweep(self, *, pages: int | None = None) -> int:
         """End idle conversations and delete what has expired. Returns how much was deleted."""
-        deleted, done = 0, 0
-        while done != pages:
-            idle = [document.key for document in await self.storage.due(self.space.live, limit=_SWEEP_PAGE)]
-            await transact_each(self.storage, partial(end_if_idle, self.space), idle)
-            due = [
-                document.key for document in await self.storage.due(self.space.customers, limit=_SWEEP_PAGE)
-            ]
-            deleted += sum(await transact_each(self.storage, partial(retention.expire, self.space), due))
-            done += 1
-            if max(len(idle), len(due)) < _SWEEP_PAGE:
-                break
+        deleted = 0
+        for prefix, chore in self._chores.items():
+            for _ in itertools.islice(itertools.count(), pages):
+                due = [document.key for document in await self.storage.due(prefix, limit=_SWEEP_PAGE)]
+                deleted += sum(filter(None, await transact_each(self.storage, chore, due)))
+                if len(due) < _SWEEP_PAGE:
+                    break
         return deleted + await self.storage.purge()
 
     async def _wait_for(self, keys: list[str], seconds: float, *, unless_failing: bool = False) -> None:
@@ -160,8 +162,7 @@ class Core:
             await asyncio.sleep(_SWEEP_SECONDS)
             try:
                 await self.tally.save()
-                prefixes = (self.space.live, self.space.customers)
-                anything_due = any([await self.storage.due(prefix, limit=1) for prefix in prefixes])
+                anything_due = any([await self.storage.due(prefix, limit=1) for prefix in self._chores])
                 if anything_due or time.monotonic() - purged > MINUTE:
                     await self.sweep()
                     purged = time.monotonic()

@@ -4,7 +4,7 @@ import secrets
 
 from msgspec.structs import replace
 
-from regulars.conversation import Conversation, Message, Value
+from regulars.conversation import Conversation, Value
 from regulars.errors import InputError, MemoryOffError, NotFoundError
 from regulars.memory.customer import Customer
 from regulars.memory.documents import Transaction
@@ -20,15 +20,12 @@ def correction(
 ) -> Visit:
     """A visit that sets `variable`, checked as the application's own values are."""
     from regulars.extraction.pipeline import known_values
-    from regulars.extraction.redaction import redact
 
     agent, slot = space.agent, fold(variable.removeprefix("/"))
     parameter = agent.parameter(slot)
     if slot == NAME_SLOT:
         if value is not None and not (isinstance(value, str) and value.strip()):
             raise InputError(f"{NAME} must be text, or null to clear it")
-        if value and redact([Message("customer", value)])[0].text != value:
-            raise InputError(f"{NAME} must not hold a card number or another secret")
         given = Conversation([], customer_name=value)
     elif parameter:
         given = Conversation([], parameters={} if value is None else {parameter.variable: value})
@@ -48,9 +45,9 @@ async def apply(space: Space, transaction: Transaction, who: Who, visit: Visit) 
     customer = await writable(space, transaction, who)
     if customer.has_opted_out:
         raise MemoryOffError("this customer has opted out of memory")
-    if not customer.is_identified:
-        raise InputError("that identity is shared by several contacts; name the customer by contact id")
-    # The first record keeps it. The others only lose what it takes back, which must outlast an unlink.
+    customer.require_one()
+    # The first record keeps it. The others only lose what it takes back, which must outlast an unlink;
+    # their lower revision keeps the copy from standing in for the original.
     now = space.storage.clock()
     for key, record in customer.records.items():
         record.add(visit, now)

@@ -2,14 +2,12 @@
 
 from typing import Literal
 
-from regulars.errors import TooLargeError
+from regulars.errors import InputError
 from regulars.memory.documents import Transaction
-from regulars.memory.identity import Who
+from regulars.memory.identity import OWN, Address, Who
 from regulars.memory.merge import merge
-from regulars.memory.records import OWN, ChannelRecord, ContactRecord, Pending, Record
+from regulars.memory.records import ChannelRecord, ContactRecord, Pending, Record
 from regulars.memory.visits import Visit
-
-MAX_LINKS = 100
 
 Refusal = Literal["unidentified", "group", "off", "opted_out", "forgotten", "unlinked", "too_old"]
 """Why a conversation is not remembered."""
@@ -60,9 +58,25 @@ class Customer:
     def has_opted_out(self) -> bool:
         return any(record.opt_outs and record.opt_outs.since is not None for record in self.records.values())
 
+    def require_one(self) -> None:
+        if not self.is_identified:
+            raise InputError("that identity is shared by several contacts; name the customer by contact id")
+
+    def addresses(self) -> dict[str, Address]:
+        """Their channel identities by key: the linked ones, and those that they share with other contacts."""
+        who = self.who
+        named = {who.channel_key: who.address} if who.channel_key and who.address else {}
+        listed = (self.contact.members if self.contact else {}) | named
+        return {
+            key: address
+            for key, address in listed.items()
+            if key in self.records or self.transaction.open(key, ChannelRecord).shared
+        }
+
     def visits(self, now: float) -> list[Visit]:
         """Their memory, merged and newest first."""
         parts = [visits for record in self.records.values() for visits in record.parts.values()]
+        parts += [[p.so_far] for record in self.records.values() for p in record.pending.values() if p.so_far]
         unexpired = [visit for visits in parts for visit in visits if visit.expires > now]
         return merge(unexpired)[0] if len(parts) > 1 else unexpired
 
@@ -95,8 +109,7 @@ class Customer:
 
     def remember(self, visit: Visit, now: float) -> int:
         """Merge a conversation into the part that it came through, and count the items pushed out."""
-        part = self.who.channel_key if self.who.contact_key else None
-        return self.home().add(visit, now, part or OWN)
+        return self.home().add(visit, now, self.who.part)
 
     def home(self) -> Record:
         """The record that keeps what they say, marked to be saved."""
@@ -105,19 +118,3 @@ class Customer:
             record.contact_id = self.who.contact_id
         self.transaction.put(self.who.home, record)
         return record
-
-    def link(self, at: float, *, explicit: bool = False) -> None:
-        """Join the channel identity to the contact, if the identity names both."""
-        who, contact, channel = self.who, self.contact, self.channel
-        if not (who.contact_key and who.channel_key and who.address and contact and channel):
-            return
-        if who.channel_key in contact.members or len(contact.members) < MAX_LINKS:
-            contact.members[who.channel_key] = who.address
-        elif explicit:  # a conversation needs no link: its contact id already says whose it is
-            raise TooLargeError(f"a contact has at most {MAX_LINKS} channel identities; unlink some")
-        self.home()
-        if explicit:
-            channel.assign(who.contact_key, at)
-        else:
-            channel.seen_with(who.contact_key, at)
-        self.transaction.put(who.channel_key, channel)

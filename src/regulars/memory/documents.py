@@ -58,13 +58,14 @@ class Transaction:
     stop them anywhere. So every step orders its changes to be harmless half done, and safe to repeat.
     """
 
-    __slots__ = ("_changed", "_documents", "_values", "storage")
+    __slots__ = ("_changed", "_documents", "_unguarded", "_values", "storage")
 
     def __init__(self, storage: Storage) -> None:
         self.storage = storage
         self._documents: dict[str, Document | None] = {}
         self._values: dict[str, Any] = {}
         self._changed: dict[str, None] = {}
+        self._unguarded: set[str] = set()
 
     async def load(self, *keys: str) -> None:
         """Read documents, with those related to them."""
@@ -99,13 +100,20 @@ class Transaction:
         self._values[key] = value
         self._changed[key] = None
 
+    def overwrite(self, key: str, value: Stored) -> None:
+        """Like `put`, whatever another writer has done since it was loaded."""
+        self.put(key, value)
+        self._unguarded.add(key)
+
     async def commit(self) -> None:
         if changes := [change for key in self._changed if (change := self._change(key))]:
             await self.storage.commit(changes)
 
     def _change(self, key: str) -> Change | None:
         old, value = self._documents.get(key), self._values[key]
-        expect = old.version if old else ABSENT if key in self._documents else None
+        expect: str | None = old.version if old else ABSENT
+        if key not in self._documents or key in self._unguarded:
+            expect = None
         if value is None or value.is_empty():
             return None if expect == ABSENT else Delete(key, expect)
         body = msgspec.json.encode(value)

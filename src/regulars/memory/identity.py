@@ -9,6 +9,13 @@ from regulars.errors import InputError
 from regulars.memory.context import Basis
 from regulars.memory.space import Space
 
+OWN = ""
+"""The part of a record that came through no other identity."""
+
+_NOBODY = (
+    "that number identifies nobody: it is withheld, invalid, an extension or the business's own "
+    "(a national spelling needs `region`)"
+)
 _E164 = re.compile(r"\+[1-9][0-9]{6,14}")
 
 
@@ -37,9 +44,16 @@ class Who(Struct, frozen=True, omit_defaults=True):
         """The record that keeps what they say."""
         return self.keys[0]
 
+    @property
+    def part(self) -> str:
+        """The part of that record which keeps it."""
+        return (self.contact_key and self.channel_key) or OWN
+
 
 def channel_of(identity: Identity) -> str:
-    return (identity.channel or "").strip().lower() or "chat"
+    """As the application spells it, which its state keys do too. Memory's own keys ignore the case."""
+    channel = (identity.channel or "").strip() or "chat"
+    return VOICE if channel.lower() == VOICE else channel
 
 
 class Identifier:
@@ -65,19 +79,29 @@ class Identifier:
         basis: Basis = "authentication" if identity.authenticated else "callerId"
         return self._who(channel, user, _given(identity.contact_id), basis)
 
-    def subject(self, identity: Identity, *, own_numbers: bool = True) -> Who:
+    def subject(self, identity: Identity) -> Who:
         """Whom an administrator means, authenticated or not."""
         channel, user = channel_of(identity), _given(identity.user)
         if channel == VOICE and user is not None:
-            user = self._e164(user) if own_numbers else self._caller(user)
+            user = self._e164(user)
         if who := self._who(channel, user, _given(identity.contact_id), "authentication"):
             return who
         if channel == VOICE:
-            raise InputError(
-                "that number identifies nobody: it is withheld, invalid, an extension or the business's "
-                "own (a national spelling needs `region`)"
-            )
+            raise InputError(_NOBODY)
         raise InputError("name the customer by a phone number, a channel and user, or a contact id")
+
+    def pair(self, identity: Identity, contact_id: str, *, joining: bool) -> Who:
+        """A channel identity together with the contact that it is to join or leave."""
+        who = self.subject(Identity(identity.channel, identity.user, contact_id=contact_id))
+        if who.contact_key is None:
+            raise InputError("the contact id must not be empty")
+        if channel_of(identity) == VOICE and (
+            who.address is None or (joining and who.address.user in self._own_numbers)
+        ):
+            raise InputError(_NOBODY)
+        if who.address is None:
+            raise InputError("name the channel identity by a phone number, or a channel and user")
+        return who
 
     def _caller(self, number: str | None, *, hopeful: bool = False) -> str | None:
         if number is not None and not (hopeful and _E164.fullmatch(number)):
@@ -95,7 +119,7 @@ class Identifier:
         space = self._space
         return Who(
             Address(channel, user) if user else None,
-            f"{space.customers}channel/{space.digest(channel, user)}" if user else None,
+            f"{space.customers}channel/{space.digest(channel.lower(), user)}" if user else None,
             contact_id,
             f"{space.customers}contact/{space.digest(contact_id)}" if contact_id else None,
             basis,

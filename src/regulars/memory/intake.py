@@ -5,15 +5,16 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from regulars.clock import MINUTE, YEAR
+from regulars.clock import MINUTE
 from regulars.conversation import Conversation, Message
 from regulars.errors import InputError, TooLargeError
 from regulars.extraction.contract import Extraction
+from regulars.memory import ledger, links
 from regulars.memory.customer import Customer, Refusal
-from regulars.memory.documents import Stored, Transaction
+from regulars.memory.documents import Transaction
 from regulars.memory.identity import Identifier, Who
 from regulars.memory.space import Space
-from regulars.memory.transcript import Definition, Transcript, list_with_owner
+from regulars.memory.transcript import Definition, Transcript, enlist
 from regulars.memory.visits import expiry
 from regulars.storage.contract import MAX_BODY_BYTES
 
@@ -22,18 +23,6 @@ MAX_PENDING = 5_000
 _MAX_ENCODED = MAX_BODY_BYTES - 200_000  # leaves room for the definition
 
 Outcome = Literal["queued", "duplicate"] | Refusal
-
-
-class Seen(Stored):
-    """That a conversation id has counted. It outlives the memory, so that a replay revives nothing."""
-
-    started: float
-    ended: float
-    revision: int
-    contact_key: str | None = None
-
-    def expires_at(self) -> float:
-        return self.ended + YEAR
 
 
 class Arrival(Struct, frozen=True):
@@ -45,10 +34,6 @@ class Arrival(Struct, frozen=True):
     messages: list[Message]
     known: Extraction
     batch: str | None
-
-
-def seen_key(space: Space, who: Who, conversation: str) -> str:
-    return f"{space.prefix}seen/{space.digest(who.keys[-1].rsplit('/', 1)[1], conversation)}"
 
 
 def definition_of(space: Space) -> Definition:
@@ -72,7 +57,7 @@ def prepare(
 ) -> Arrival | Refusal:
     """All that can be decided without the store. Bad input raises `InputError`."""
     from regulars.extraction.pipeline import known_values
-    from regulars.extraction.redaction import redact
+    from regulars.extraction.redaction import is_a_bank, redact
 
     known = known_values(conversation, space.agent)
     span = conversation.span
@@ -82,7 +67,8 @@ def prepare(
         return "group"
     if (who := identifier.customer(conversation.identity)) is None:
         return "unidentified"
-    messages = redact([Message(message.role, message.text) for message in conversation.messages])
+    said = [Message(message.role, message.text) for message in conversation.messages]
+    messages = redact(said, banking=is_a_bank(space.agent))
     if len(msgspec.json.encode(messages)) > _MAX_ENCODED:
         raise TooLargeError(f"a conversation's messages take at most {_MAX_ENCODED:,} bytes as JSON")
     return Arrival(conversation.effective_id, who, span, messages, known, batch)
@@ -91,37 +77,52 @@ def prepare(
 async def admit(space: Space, transaction: Transaction, arrival: Arrival) -> tuple[Outcome, str]:
     """Queue an arrival unless a rule forbids it. Returns the outcome and the transcript's key."""
     who, revision, now = arrival.who, len(arrival.messages), space.stamp()
-    ledger = seen_key(space, who, arrival.id)
-    key = space.queue + space.digest(ledger.rsplit("/", 1)[1], who.contact_id, revision)
-    await transaction.load(space.switch_key, ledger, key, *who.keys)
-    customer, seen = Customer(transaction, who), transaction.get(ledger, Seen)
+    key = space.queue + space.digest(*who.keys, arrival.id, revision)
+    await transaction.load(space.switch_key, key, *who.keys)
+    customer = Customer(transaction, who)
+    earlier = await ledger.look_up(space, customer, arrival.id)
+    seen = _dated(arrival, list(earlier.values()), now)
 
-    started, ended = arrival.span or ((seen.started, seen.ended) if seen else (now, now))
-    started = min(started, now, seen.started if seen else now)
-    ended = max(ended, seen.ended) if seen else ended
-    transcript = Transcript(
-        arrival.id, definition_of(space), started, ended, now, "queued", who, arrival.messages
-    )
-    transcript.known, transcript.batch = arrival.known, arrival.batch
-    transcript.urgent = arrival.batch is None and arrival.span is not None and now - ended < MAX_AHEAD
-    counted = Seen(started, ended, max(revision, seen.revision if seen else 0), who.contact_key)
+    transcript = Transcript(arrival.id, definition_of(space), seen.started, seen.ended, now, "queued", who)
+    transcript.messages, transcript.known, transcript.batch = arrival.messages, arrival.known, arrival.batch
+    transcript.urgent = arrival.batch is None and arrival.span is not None and now - seen.ended < MAX_AHEAD
 
-    if refusal := refusal_of(space, customer, transcript):
-        if not (arrival.span or seen) and customer.is_identified:
-            transaction.put(ledger, counted)  # or a replay would get a later date, and pass
+    if refusal := await refuse_arrival(space, customer, transcript):
+        if not (arrival.span or earlier) and customer.is_identified:
+            ledger.note(space, customer, arrival.id, seen)  # or a replay would get a later date, and pass
         return refusal, key
-    if waiting := transaction.get(key, Transcript):
-        if seen and arrival.batch in (None, waiting.batch) and waiting.state != "failed":
-            return "duplicate", key
+    has_counted = who.home in earlier and revision <= earlier[who.home].revision
+    waiting = transaction.get(key, Transcript)
+    # A backfill takes over what an interrupted one left, and sending a failed one again retries it.
+    if has_counted and not (
+        waiting and (waiting.state == "failed" or arrival.batch not in (None, waiting.batch))
+    ):
+        await links.link(customer, seen.started)
+        return "duplicate", key
+    if waiting:
         transcript, transcript.batch = waiting, arrival.batch
         transcript.make_ready()
-    elif seen and revision <= seen.revision and who.contact_key in (None, seen.contact_key):
-        return "duplicate", key
     elif len(customer.records[who.home].pending) >= MAX_PENDING:
         raise TooLargeError(f"a customer has at most {MAX_PENDING:,} conversations waiting for extraction")
 
-    customer.link(started)
-    await list_with_owner(transaction, key, transcript, listed=True)
+    await links.link(customer, seen.started)
+    await enlist(transaction, key, transcript)
     transaction.put(key, transcript)
-    transaction.put(ledger, counted)  # last: once it counts, a retry would not queue it again
+    ledger.note(space, customer, arrival.id, seen)  # last: once it counts, a retry would not queue it again
     return "queued", key
+
+
+async def refuse_arrival(space: Space, customer: Customer, transcript: Transcript) -> Refusal | None:
+    """Like `refusal_of`. One who opted out is not remembered, but still shows that a number is shared."""
+    refusal = refusal_of(space, customer, transcript)
+    if refusal == "opted_out":
+        await links.note_holder(customer, transcript.started)
+    return refusal
+
+
+def _dated(arrival: Arrival, earlier: list[ledger.Seen], now: float) -> ledger.Seen:
+    """An undated conversation has the date on which it was first seen. No replay can make one start later."""
+    spans = [(seen.started, seen.ended) for seen in earlier] + ([arrival.span] if arrival.span else [])
+    starts, ends = zip(*spans or [(now, now)], strict=True)
+    revision = max([len(arrival.messages), *(seen.revision for seen in earlier)])
+    return ledger.Seen(max(min(now, *starts), 1), max(ends), revision)  # in records, time 0 means never

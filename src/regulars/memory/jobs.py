@@ -1,5 +1,6 @@
 """The life of a queued transcript: claimed by one worker, then remembered, dropped or put back."""
 
+import asyncio
 import secrets
 from typing import Literal
 
@@ -12,7 +13,7 @@ from regulars.memory.customer import Customer, Refusal
 from regulars.memory.documents import Transaction
 from regulars.memory.intake import refusal_of
 from regulars.memory.space import Space
-from regulars.memory.transcript import Transcript, all_messages, discard, list_with_owner
+from regulars.memory.transcript import TAIL, Transcript, all_messages, discard, enlist
 from regulars.memory.visits import Visit, filled
 
 CLAIM_SECONDS = 10
@@ -83,7 +84,11 @@ async def _take(space: Space, transaction: Transaction, key: str, transcript: Tr
         if visit.ended <= transcript.ended and visit.conversation != transcript.conversation
         for intent in visit.intents
     ]
-    messages = await all_messages(transaction, key, transcript)
+    messages = await all_messages(transaction, transcript)
+    if len(messages) > TAIL:  # what came later may show that something further back was a secret
+        from regulars.extraction.redaction import redact
+
+        messages = await asyncio.to_thread(redact, messages)
     return Job(
         key, transcript.claim, transcript, Task(messages, transcript.definition.parameters, open_intents)
     )
@@ -107,11 +112,12 @@ async def finish(space: Space, transaction: Transaction, job: Job, extraction: E
         return Result(refusal, transcript.batch)
 
     visit = filled(_visit_of(job.transcript), extraction, transcript.definition.parameters)
-    dropped = customer.remember(visit, space.storage.clock())
     if transcript.live or transcript.revision > job.transcript.revision:
+        await enlist(transaction, job.key, transcript, so_far=visit)
         transcript.urgent = not transcript.live
         _unclaim(transaction, job.key, transcript)
         return None
+    dropped = customer.remember(visit, space.storage.clock())
     await discard(transaction, job.key, transcript)
     variables = tuple(variable for variable, findings in extraction.parameters.items() if findings)
     return Result("remembered", transcript.batch, variables, dropped)
@@ -139,7 +145,7 @@ async def retry(transaction: Transaction, key: str) -> bool:
     if transcript is None or transcript.live:
         return False
     transcript.make_ready()
-    await list_with_owner(transaction, key, transcript, listed=True)
+    await enlist(transaction, key, transcript)
     transaction.put(key, transcript)
     return True
 
@@ -173,7 +179,7 @@ def _unclaim(transaction: Transaction, key: str, transcript: Transcript) -> None
 
 async def _set_aside(transaction: Transaction, key: str, transcript: Transcript) -> Result:
     transcript.state, transcript.claim = "failed", None
-    await list_with_owner(transaction, key, transcript, listed=True)
+    await enlist(transaction, key, transcript)
     transaction.put(key, transcript)
     return Result("failed", transcript.batch)
 

@@ -3,17 +3,19 @@
 import asyncio
 import secrets
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from contextlib import suppress
 from typing import Any, Self
 
 from regulars.clock import MINUTE
-from regulars.conversation import VOICE, Conversation, Identity, Message, Role
+from regulars.conversation import VOICE, Identity, Message, Role, check_ids
 from regulars.errors import InputError
+from regulars.memory import user_state
 from regulars.memory.context import Context
 from regulars.memory.core import Core
+from regulars.memory.customer import Customer
 from regulars.memory.documents import Transaction, transact
 from regulars.memory.identity import channel_of
 from regulars.memory.session import Session
-from regulars.storage.keys import user_state_prefix
 
 CATCH_UP_SECONDS = 1.0
 
@@ -33,12 +35,13 @@ class LiveConversation:
         channel: str | None,
         state_owner: tuple[str, str] | None,
     ) -> None:
-        Conversation([], id, channel)  # holds both to a conversation's limits
+        check_ids(id=id, channel=channel)
         self.id = id or secrets.token_hex(8)
         self.identity = identity
         self._core = core
-        self._channel = channel_of(Identity(channel or identity.channel))
+        self._channel = channel_of(Identity(channel or identity.channel)).lower()
         self._state_owner = state_owner
+        self._is_group = False
         self._pointer_key = core.space.live + core.space.digest(self._channel, self.id)
 
     async def __aenter__(self) -> Self:
@@ -55,9 +58,6 @@ class LiveConversation:
 
     async def extend(self, messages: Sequence[Message]) -> None:
         """Like `add`, for several messages in one write."""
-        for message in messages:
-            if message.role not in ("customer", "agent") or not isinstance(message.text, str):
-                raise InputError('a message has the role "customer" or "agent", and a string as its text')
         await self._update(lambda session: session.add(messages))
 
     async def identify(self, identity: Identity) -> None:
@@ -67,7 +67,8 @@ class LiveConversation:
 
     async def mark_group(self) -> None:
         """There are several customers in it, so it releases and remembers nothing."""
-        await self._update(lambda session: session.mute(group=True))
+        self._is_group = True
+        await self._update()
 
     async def recall(self, *, evidence: bool = False) -> Context:
         """The customer's context. The first time, it waits up to a second for what they said elsewhere."""
@@ -128,12 +129,16 @@ class LiveConversation:
         return session
 
     async def _bring_up_to_date(self, session: Session) -> None:
-        space = self._core.space
-        if space.switch(session.transaction).overlaps(session.transcript.started, space.stamp()):
-            await session.mute()
-        if who := self._core.identifier.customer(self.identity):
-            prefix = self._state_owner and user_state_prefix(space.agent.name, *self._state_owner)
-            await session.identify(who, self.id, prefix)
+        space, identifier, transaction = self._core.space, self._core.identifier, session.transaction
+        if self._is_group or space.switch(transaction).overlaps(session.transcript.started, space.stamp()):
+            await session.mute(group=self._is_group)
+        if who := identifier.customer(self.identity):
+            await session.identify(who, self.id)
+            if self._state_owner:
+                user_state.register(space, await Customer.load(transaction, who), *self._state_owner)
+        elif self.identity.user:
+            with suppress(InputError):  # a withheld number tells nothing
+                await session.meet_stranger(identifier.subject(self.identity))
 
     def _idle_seconds(self) -> float:
         agent = self._core.space.agent

@@ -5,12 +5,14 @@ identity's own. Nothing ever moves between them: a link holds only while both re
 so one compare-and-swap makes or breaks it on any back end.
 """
 
+import math
+
 import msgspec
 from msgspec import Struct
 
 from regulars.clock import YEAR
 from regulars.memory.documents import Stored
-from regulars.memory.identity import Address
+from regulars.memory.identity import OWN, Address
 from regulars.memory.merge import merge
 from regulars.memory.space import Pauses
 from regulars.memory.visits import Visit
@@ -18,23 +20,24 @@ from regulars.memory.visits import Visit
 MAX_MEMORY_BYTES = 850_000
 """Leaves room in a document for the longest list of pending transcripts."""
 
-OWN = ""
-"""The part of a record that came through no other identity."""
-
 
 class Pending(Struct, frozen=True, array_like=True):
     """A transcript of this customer's that is live, queued or failed."""
 
+    started: float
     ended: float
     expires: float
+    part: str = OWN
     failed: bool = False
+    so_far: Visit | None = None
+    """What it had said when its customer turned up elsewhere. Kept apart, so that it can be taken back."""
 
 
 class Record(Stored):
     parts: dict[str, list[Visit]] = {}
     pending: dict[str, Pending] = {}
-    state_prefixes: list[str] = []
-    """Their user state, where the application keeps it under other ids than their own."""
+    state_prefixes: dict[str, str] = {}
+    """Where the application keeps their user state, each with the part that it came through."""
     opt_outs: Pauses | None = None
     forgotten_at: float = 0
     dropped: int = 0
@@ -76,7 +79,7 @@ class Record(Stored):
 
     def erase(self, now: float) -> None:
         """Keep only the choice to opt out, and the time before which nothing may come back."""
-        self.parts, self.pending, self.state_prefixes, self.dropped = {}, {}, [], 0
+        self.parts, self.pending, self.state_prefixes, self.dropped = {}, {}, {}, 0
         self.forgotten_at = max(now, self.forgotten_at)
 
     def due_at(self) -> float | None:
@@ -105,7 +108,8 @@ class ChannelRecord(Record):
         elif self.contact_key is None:
             self.contact_key = contact_key
         else:
-            self.contact_key, self.shared, self.parts = None, True, {}
+            self.contact_key, self.shared = None, True
+            self._withhold(before=math.inf)
 
     def assign(self, contact_key: str, now: float) -> None:
         """The application says that it is this contact's from now on."""
@@ -122,8 +126,14 @@ class ChannelRecord(Record):
         return (self.contact_key,) if self.contact_key else ()
 
     def _start_afresh(self, since: float) -> None:
-        visits = [visit for visit in self.parts.get(OWN, ()) if visit.started > since]
-        self.parts, self.fresh_since = {OWN: visits} if visits else {}, since
+        self.fresh_since = since
+        self._withhold(before=since)
+
+    def _withhold(self, before: float) -> None:
+        """Nobody can tell whose it was any more."""
+        visits = [visit for visit in self.parts.get(OWN, ()) if visit.started > before]
+        self.parts, self.state_prefixes = {OWN: visits} if visits else {}, {}
+        self.pending = {key: pending for key, pending in self.pending.items() if pending.started > before}
 
 
 class ContactRecord(Record):
@@ -134,6 +144,8 @@ class ContactRecord(Record):
     def unlink(self, channel_key: str, now: float) -> None:
         self.members.pop(channel_key, None)
         self.parts.pop(channel_key, None)
+        self.pending = {key: pending for key, pending in self.pending.items() if pending.part != channel_key}
+        self.state_prefixes = {key: part for key, part in self.state_prefixes.items() if part != channel_key}
         self.unlinked_at[channel_key] = now
 
     def erase(self, now: float) -> None:

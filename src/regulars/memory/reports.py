@@ -7,12 +7,12 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
+from regulars.memory import user_state
 from regulars.memory.context import Context, Release, moment
 from regulars.memory.customer import Customer
 from regulars.memory.documents import Transaction, decode
 from regulars.memory.identity import Who
 from regulars.memory.records import ChannelRecord
-from regulars.memory.retention import addresses, state_prefixes
 from regulars.memory.space import Space
 from regulars.memory.transcript import Transcript, all_messages
 from regulars.memory.visits import Fact, Visit
@@ -74,12 +74,12 @@ async def export(space: Space, release: Release, who: Who) -> dict[str, Any]:
     transcripts = []
     for key in [key for record in records for key in record.pending]:
         if transcript := await transaction.fetch(key, Transcript):
-            messages = await all_messages(transaction, key, transcript)
+            messages = await all_messages(transaction, transcript)
             waiting = msgspec.to_builtins(_waiting(key, transcript))
             transcripts.append(waiting | {"messages": messages, "known": transcript.known})
     state = {
         name: msgspec.json.decode(document.body)
-        for prefix in sorted(state_prefixes(space, customer))
+        for prefix in user_state.prefixes(space, customer, shared=False)
         async for document in space.storage.scan(prefix)
         if (name := key_of_state(space.agent.name, document.key))
     }
@@ -117,7 +117,7 @@ def _contact_id(customer: Customer) -> str | None:
 def _channels(customer: Customer) -> list[Channel]:
     return [
         Channel(address.channel, address.user, customer.transaction.open(key, ChannelRecord).shared)
-        for key, address in addresses(customer).items()
+        for key, address in customer.addresses().items()
     ]
 
 

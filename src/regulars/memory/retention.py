@@ -1,13 +1,12 @@
-"""Everything that takes memory away: expiry, the switch, opting out, `unlink` and `forget`."""
+"""Everything that takes memory away: expiry, the switch, opting out and `forget`."""
 
+from regulars.memory import user_state
 from regulars.memory.customer import Customer
 from regulars.memory.documents import Transaction, transact_each
-from regulars.memory.identity import Address, Who
+from regulars.memory.identity import Who
 from regulars.memory.records import ChannelRecord, Record, shape_of
 from regulars.memory.space import Space
-from regulars.memory.transcript import Transcript, discard, wipe
-from regulars.storage.contract import MAX_KEY_BYTES
-from regulars.storage.keys import user_state_prefix
+from regulars.memory.transcript import Transcript, discard, wipe_all
 
 
 async def expire(space: Space, transaction: Transaction, key: str) -> int:
@@ -41,55 +40,25 @@ async def drop_queue(space: Space) -> None:
 
 async def set_opted_out(space: Space, transaction: Transaction, who: Who, *, opted_out: bool) -> None:
     """Each linked record keeps the choice, so that it outlasts the links."""
-    now = space.stamp()
-    for key, record in (await Customer.load(transaction, who)).records.items():
+    customer, now = await Customer.load(transaction, who), space.stamp()
+    customer.require_one()
+    for key, record in customer.records.items():
+        if opted_out:
+            await wipe_all(transaction, record.pending)
+            record.pending = {}
         record.pause(paused=opted_out, now=now)
         transaction.put(key, record)
-        for transcript_key in list(record.pending) if opted_out else ():
-            if transcript := await transaction.fetch(transcript_key, Transcript):
-                await discard(transaction, transcript_key, transcript)
-
-
-async def unlink(space: Space, transaction: Transaction, who: Who) -> bool:
-    contact = (await Customer.load(transaction, who)).contact
-    if not (contact and who.contact_key and who.channel_key in contact.members and who.channel_key):
-        return False
-    contact.unlink(who.channel_key, space.stamp())
-    transaction.put(who.contact_key, contact)
-    return True
-
-
-def addresses(customer: Customer) -> dict[str, Address]:
-    """Their channel identities by key, shared ones included, but none that has gone to another contact."""
-    who = customer.who
-    named = {who.channel_key: who.address} if who.channel_key and who.address else {}
-    listed = (customer.contact.members if customer.contact else {}) | named
-    return {
-        key: address
-        for key, address in listed.items()
-        if key in customer.records
-        or customer.transaction.open(key, ChannelRecord).contact_key in (None, customer.contact_key)
-    }
-
-
-def state_prefixes(space: Space, customer: Customer) -> set[str]:
-    agent = space.agent.name
-    by_address = {user_state_prefix(agent, a.channel, a.user) for a in addresses(customer).values()}
-    prefixes = by_address.union(*(record.state_prefixes for record in customer.records.values()))
-    return {prefix for prefix in prefixes if len(prefix.encode()) <= MAX_KEY_BYTES}  # none is under a longer
 
 
 async def forget(space: Space, transaction: Transaction, who: Who) -> bool:
     """Erase a customer. False if `who` is only a shared number, behind which there is no one customer."""
     customer = await Customer.load(transaction, who)
-    records: dict[str, Record] = {key: transaction.open(key, ChannelRecord) for key in addresses(customer)}
+    records: dict[str, Record] = {key: transaction.open(key, ChannelRecord) for key in customer.addresses()}
     records |= customer.records
-    for prefix in state_prefixes(space, customer):
+    for prefix in user_state.prefixes(space, customer, shared=True):
         async for document in space.storage.scan(prefix):
             transaction.put(document.key, None)
-    for key in [key for record in records.values() for key in record.pending]:
-        if transcript := await transaction.fetch(key, Transcript):
-            wipe(transaction, key, transcript)
+    await wipe_all(transaction, [key for record in records.values() for key in record.pending])
 
     # The way to the rest goes last, so that a repeat after a crash finds whatever is left.
     now, opted_out = space.stamp(), customer.has_opted_out

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from regulars.conversation import Message, check_size, size_of
-from regulars.memory import jobs
+from regulars.memory import jobs, ledger, links
 from regulars.memory.customer import Customer
 from regulars.memory.documents import Stored, Transaction
 from regulars.memory.identity import Who
-from regulars.memory.intake import Seen, definition_of, refusal_of, seen_key
+from regulars.memory.intake import definition_of, refuse_arrival
 from regulars.memory.space import Space
-from regulars.memory.transcript import TAIL, Live, Transcript, discard, list_with_owner, set_aside_pages
+from regulars.memory.transcript import TAIL, Live, Party, Transcript, delist, discard, enlist, set_aside_pages
 
 
 class Pointer(Stored):
@@ -73,48 +73,51 @@ class Session(Struct):
         self.live.group |= group
         await discard(self.transaction, self.key, self.transcript)
 
-    async def identify(self, who: Who, conversation: str, state_prefix: str | None) -> None:
+    async def identify(self, who: Who, conversation: str) -> None:
         """Make the whole conversation this customer's, or nobody's if it already is another's."""
-        transcript, party = self.transcript, self.live.party
-        if party and _are_different(party, who):
-            await self.mute(group=True)
-        elif party is None or (who.contact_key and not party[1]):
-            self.live.party = (who.channel_key, who.contact_key)
-            if not self.live.muted:
-                await list_with_owner(self.transaction, self.key, transcript, listed=False)
-                await self._adopt(who, conversation, state_prefix)
-
-    async def _adopt(self, who: Who, conversation: str, state_prefix: str | None) -> None:
-        space, transaction, transcript = self.space, self.transaction, self.transcript
-        ledger = seen_key(space, who, conversation)
-        await transaction.load(ledger, *who.keys)
-        customer = Customer(transaction, who)
-        if not customer.is_identified:  # a shared number: they may still sign in
-            self.live.party = None
+        party = self.live.party
+        if party and party.channel_key == who.channel_key and who.contact_key is None:
             return
-        if refusal_of(space, customer, transcript):
+        if party and party.stated and party.contact_key == who.contact_key:
+            return
+        customer = await Customer.load(self.transaction, who)
+        if not customer.is_identified:  # a shared number: they may still sign in
+            await self.meet_stranger(who)
+        elif party is None or _signs_in(party, who):
+            self.live.party = Party(who.channel_key, customer.contact_key, bool(who.contact_key), who.basis)
+            if not self.live.muted:
+                await delist(self.transaction, self.key, self.transcript)
+                await self._adopt(customer, conversation)
+        elif party.contact_key is None or party.contact_key != customer.contact_key:
+            await self.mute(group=True)
+
+    async def meet_stranger(self, who: Who) -> None:
+        """Someone speaks who is not identified. Under another id than the customer's, they are another."""
+        if (party := self.live.party) and party.channel_key != who.channel_key:
+            await self.mute(group=True)
+
+    async def _adopt(self, customer: Customer, conversation: str) -> None:
+        space, transcript = self.space, self.transcript
+        if await refuse_arrival(space, customer, transcript):
             await self.mute()
             return
-        transcript.owner = who
+        transcript.owner = customer.who
         if not transcript.conversation:
-            reused = transaction.get(ledger, Seen) is not None
+            reused = await ledger.look_up(space, customer, conversation)
             transcript.conversation = f"{conversation}@{transcript.started:.6f}" if reused else conversation
-        customer.link(transcript.started)
-        await list_with_owner(transaction, self.key, transcript, listed=True)
-        if state_prefix and state_prefix not in (record := customer.home()).state_prefixes:
-            record.state_prefixes.append(state_prefix)
-        await jobs.hurry(space, transaction, customer, but=self.key)
-        self._count()
+        await links.link(customer, transcript.started)
+        await enlist(self.transaction, self.key, transcript)
+        await jobs.hurry(space, self.transaction, customer, but=self.key)
+        self._count(customer)
 
-    def _count(self) -> None:
-        """Record the id, so that sending the same conversation whole does not count it twice."""
+    def _count(self, customer: Customer) -> None:
+        """Note the id, so that sending the same conversation whole does not count it twice."""
         transcript = self.transcript
-        if owner := transcript.owner:
-            seen = Seen(transcript.started, transcript.ended, transcript.revision, owner.contact_key)
-            self.transaction.put(seen_key(self.space, owner, transcript.conversation), seen)
+        seen = ledger.Seen(transcript.started, transcript.ended, transcript.revision)
+        ledger.note(self.space, customer, transcript.conversation, seen)
 
     async def add(self, messages: Sequence[Message]) -> None:
-        from regulars.extraction.redaction import redact
+        from regulars.extraction.redaction import is_a_bank, is_about_banking, redact
 
         transcript, live = self.transcript, self.live
         speakers = {self.space.digest(m.speaker) for m in messages if m.role == "customer" and m.speaker}
@@ -128,22 +131,23 @@ class Session(Struct):
         check_size(transcript.revision + len(messages), live.size)
         # The last few go through again, since a secret can span messages.
         recent = [*transcript.messages[-TAIL:], *(Message(m.role, m.text) for m in messages)]
-        transcript.messages[-TAIL:] = redact(recent)
-        set_aside_pages(self.transaction, self.key, transcript)
+        live.banking = live.banking or is_a_bank(self.space.agent) or is_about_banking(messages)
+        transcript.messages[-TAIL:] = redact(recent, banking=live.banking)
+        set_aside_pages(self.space, self.transaction, self.key, transcript)
 
     async def end(self) -> bool:
         """Queue it if it has an owner and words, and otherwise leave nothing. True if it was queued."""
         transcript = self.transcript
         transcript.live = None
-        if queued := bool(transcript.owner and transcript.revision):
+        if owner := transcript.owner if transcript.revision else None:
             transcript.state, transcript.urgent = "queued", True
-            await list_with_owner(self.transaction, self.key, transcript, listed=True)
+            await enlist(self.transaction, self.key, transcript)
             self.save()
-            self._count()
+            self._count(await Customer.load(self.transaction, owner))
         else:
             await discard(self.transaction, self.key, transcript)
         self.transaction.put(self.pointer_key, None)
-        return queued
+        return owner is not None
 
 
 def _after(stamp: float, seconds: float) -> float:
@@ -151,11 +155,12 @@ def _after(stamp: float, seconds: float) -> float:
     return stamp + seconds - 0.01
 
 
-def _are_different(party: tuple[str | None, str | None], who: Who) -> bool:
-    channel_key, contact_key = party
-    if contact_key and who.contact_key:
-        return contact_key != who.contact_key
-    return bool(channel_key and who.channel_key and channel_key != who.channel_key)
+def _signs_in(party: Party, who: Who) -> bool:
+    """Whether `who` is the same speaker, whose contact id the application now gives."""
+    if party.stated or not who.contact_key:
+        return False
+    caller_proves_it = party.basis == "callerId" and who.channel_key is None
+    return party.channel_key == who.channel_key or caller_proves_it
 
 
 async def end_if_idle(space: Space, transaction: Transaction, pointer_key: str) -> None:

@@ -52,6 +52,7 @@ class Space:
         self.switch_key = f"{self.prefix}switch"
         self.customers = f"{self.prefix}customers/"
         self.queue = f"{self.prefix}queue/"
+        self.pages = f"{self.prefix}pages/"
         self.live = f"{self.prefix}live/"
         self._keyed = hashlib.blake2b(key=secret, digest_size=16)
         self._last = 0.0

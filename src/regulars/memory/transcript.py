@@ -1,15 +1,20 @@
 """A conversation's words, from its first message until it has been extracted."""
 
+import secrets
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
 
+from regulars.clock import MINUTE
 from regulars.conversation import Message
 from regulars.extraction.contract import Extraction
+from regulars.memory.context import Basis
 from regulars.memory.documents import Stored, Transaction
 from regulars.memory.identity import Who
-from regulars.memory.records import Pending, shape_of
-from regulars.memory.visits import expiry
+from regulars.memory.records import Pending, Record, shape_of
+from regulars.memory.space import Space
+from regulars.memory.visits import Visit, expiry
 from regulars.schema import Parameter
 
 PAGE = 48
@@ -27,27 +32,46 @@ class Definition(Struct, frozen=True):
 
 
 class Page(Stored):
-    """Earlier messages of a long live conversation, set aside so that adding one stays cheap."""
+    """Earlier messages of a long live conversation, set aside so that adding one stays cheap.
+
+    Where it cannot be written together with its transcript, `check_at` is when to see that it belongs.
+    """
 
     messages: list[Message]
     expires: float
+    transcript: str
+    check_at: float | None
 
     def expires_at(self) -> float:
         return self.expires
+
+    def due_at(self) -> float | None:
+        return self.check_at
+
+
+class Party(Struct, frozen=True, array_like=True):
+    """Who is in a live conversation, by the keys of their records."""
+
+    channel_key: str | None
+    contact_key: str | None
+    stated: bool
+    """Whether the application gave the contact id, which otherwise comes from a link."""
+    basis: Basis
 
 
 class Live(Struct, omit_defaults=True):
     """What a transcript needs only while its conversation goes on."""
 
     idle_seconds: float
-    party: tuple[str | None, str | None] | None = None
-    """The channel and contact keys of whoever was identified in it."""
+    party: Party | None = None
     speaker: str | None = None
     size: int = 0
     group: bool = False
     muted: bool = False
     """It will not be remembered, so its words are not kept."""
     caught_up: bool = False
+    banking: bool = False
+    """An account number in it is a bank account's."""
 
 
 class Transcript(Stored):
@@ -59,7 +83,7 @@ class Transcript(Stored):
     state: Literal["live", "queued", "failed"]
     owner: Who | None = None
     messages: list[Message] = []
-    pages: int = 0
+    pages: list[str] = []
     known: Extraction | None = None
     live: Live | None = None
     batch: str | None = None
@@ -73,7 +97,7 @@ class Transcript(Stored):
 
     @property
     def revision(self) -> int:
-        return self.pages * PAGE + len(self.messages)
+        return len(self.pages) * PAGE + len(self.messages)
 
     def expires_at(self) -> float:
         return expiry(self.ended, self.definition.retention_days)
@@ -88,49 +112,68 @@ class Transcript(Stored):
         self.state, self.claim, self.claims, self.not_before, self.failures = "queued", None, 0, 0, 0
 
 
-def page_keys(key: str, transcript: Transcript) -> list[str]:
-    prefix, _, name = key.rpartition("/queue/")
-    return [f"{prefix}/pages/{name}/{number}" for number in range(transcript.pages)]
-
-
-def set_aside_pages(transaction: Transaction, key: str, transcript: Transcript) -> None:
+def set_aside_pages(space: Space, transaction: Transaction, key: str, transcript: Transcript) -> None:
+    check_at = None if space.storage.atomic else space.storage.clock() + MINUTE
     while len(transcript.messages) >= PAGE + TAIL:
         page, transcript.messages = transcript.messages[:PAGE], transcript.messages[PAGE:]
-        transcript.pages += 1
-        transaction.put(page_keys(key, transcript)[-1], Page(page, transcript.expires_at()))
+        transcript.pages.append(space.pages + secrets.token_hex(12))
+        transaction.put(transcript.pages[-1], Page(page, transcript.expires_at(), key, check_at))
 
 
-async def all_messages(transaction: Transaction, key: str, transcript: Transcript) -> list[Message]:
-    await transaction.load(*(keys := page_keys(key, transcript)))
-    pages = [page for page_key in keys if (page := transaction.get(page_key, Page))]
+async def check_page(transaction: Transaction, key: str) -> None:
+    """Delete a page whose transcript was changed or erased before it could list it."""
+    if page := await transaction.fetch(key, Page):
+        transcript = await transaction.fetch(page.transcript, Transcript)
+        page.check_at = None
+        transaction.put(key, page if transcript and key in transcript.pages else None)
+
+
+async def all_messages(transaction: Transaction, transcript: Transcript) -> list[Message]:
+    await transaction.load(*transcript.pages)
+    pages = [page for key in transcript.pages if (page := transaction.get(key, Page))]
     return [message for page in pages for message in page.messages] + transcript.messages
 
 
-async def list_with_owner(
-    transaction: Transaction, key: str, transcript: Transcript, *, listed: bool
+async def enlist(
+    transaction: Transaction, key: str, transcript: Transcript, so_far: Visit | None = None
 ) -> None:
-    """Keep the owner's record in step, which is how recall, `export` and `forget` find a transcript."""
-    if transcript.owner is None:
-        return
-    await transaction.load(home := transcript.owner.home)
-    record = transaction.open(home, shape_of(home))
-    if listed:
-        record.pending[key] = Pending(transcript.ended, transcript.expires_at(), transcript.state == "failed")
-    else:
-        record.pending.pop(key, None)
-    transaction.put(home, record)
+    """List it in its owner's record, which is how recall, `export` and `forget` find a transcript."""
+    if owner := transcript.owner:
+        record = await _owners_record(transaction, owner)
+        so_far = so_far or (record.pending[key].so_far if key in record.pending else None)
+        times = transcript.started, transcript.ended, transcript.expires_at()
+        record.pending[key] = Pending(*times, owner.part, transcript.state == "failed", so_far)
 
 
-def wipe(transaction: Transaction, key: str, transcript: Transcript) -> None:
-    """Delete a transcript. One that is live stays as an empty shell, so the rest is not kept either."""
-    for page_key in page_keys(key, transcript):
-        transaction.put(page_key, None)
-    if transcript.live:
-        transcript.messages, transcript.pages, transcript.owner, transcript.urgent = [], 0, None, False
-        transcript.conversation, transcript.live.muted = "", True
-    transaction.put(key, transcript if transcript.live else None)
+async def delist(transaction: Transaction, key: str, transcript: Transcript) -> None:
+    if transcript.owner:
+        (await _owners_record(transaction, transcript.owner)).pending.pop(key, None)
+
+
+async def _owners_record(transaction: Transaction, owner: Who) -> Record:
+    await transaction.load(owner.home)
+    record = transaction.open(owner.home, shape_of(owner.home))
+    transaction.put(owner.home, record)
+    return record
 
 
 async def discard(transaction: Transaction, key: str, transcript: Transcript) -> None:
-    await list_with_owner(transaction, key, transcript, listed=False)
-    wipe(transaction, key, transcript)
+    await delist(transaction, key, transcript)
+    _wipe(transaction, key, transcript)
+
+
+async def wipe_all(transaction: Transaction, keys: Iterable[str]) -> None:
+    """Delete transcripts whose record is about to stop listing them."""
+    for key in keys:
+        if transcript := await transaction.fetch(key, Transcript):
+            _wipe(transaction, key, transcript)
+
+
+def _wipe(transaction: Transaction, key: str, transcript: Transcript) -> None:
+    """One that is live stays as an empty shell, so that the rest of it is not kept either."""
+    for page_key in transcript.pages:
+        transaction.put(page_key, None)
+    if transcript.live:
+        transcript.messages, transcript.pages, transcript.owner, transcript.urgent = [], [], None, False
+        transcript.conversation, transcript.live.muted = "", True
+    transaction.put(key, transcript if transcript.live else None)
