@@ -1,4 +1,4 @@
-"""Extraction and expiry in a child process of low priority, which the service starts and restarts.
+"""Extraction and expiry in a child process, which the service starts and restarts.
 
 On a thread, the Python around each extraction would hold the interpreter's lock for longer than ten recalls
 take. The child is one more worker on the shared queue, so its death loses nothing. The two exchange lines of
@@ -161,8 +161,7 @@ def main() -> None:
     """The child's end."""
     for number in (signal.SIGINT, signal.SIGTERM):  # a terminal or systemd sends them to both processes
         signal.signal(number, signal.SIG_IGN)
-    if hasattr(os, "nice"):
-        os.nice(_NICENESS)
+    _make_way()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # so that no library's printing lands among the replies
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
@@ -170,6 +169,14 @@ def main() -> None:
         asyncio.run(_work(msgspec.json.decode(sys.stdin.buffer.readline(), type=_Setup), replies))
     except RegularsError as error:
         sys.exit(f"error: {error}")
+
+
+def _make_way() -> None:
+    """Leave the service a core. A lower priority is second best, as on a busy machine it starves extraction."""
+    if hasattr(os, "sched_setaffinity") and len(cores := sorted(os.sched_getaffinity(0))) > 1:
+        os.sched_setaffinity(0, cores[1:])
+    elif hasattr(os, "nice"):
+        os.nice(_NICENESS)
 
 
 async def _work(setup: _Setup, replies: BinaryIO) -> None:
