@@ -172,7 +172,7 @@ def main() -> None:
 
 
 def _make_way() -> None:
-    """Leave the service a core. A lower priority is second best, as on a busy machine it starves extraction."""
+    """Leave the service a core. A low priority is second best: on a busy machine it starves extraction."""
     if hasattr(os, "sched_setaffinity") and len(cores := sorted(os.sched_getaffinity(0))) > 1:
         os.sched_setaffinity(0, cores[1:])
     elif hasattr(os, "nice"):

@@ -19,6 +19,7 @@ router = Router(
     "/",
     route_handlers=[Router("/", route_handlers=group.ROUTES, tags=[tag]) for tag, group in _GROUPS.items()],
     request_class=Call,
-    before_request=guard,  # as one of `guards`, it would have each request copy its handler
+    # As one of `guards`, it would have each request copy its handler.
+    before_request=guard,  # type: ignore[arg-type]
     opt=allow(),
 )
