@@ -143,7 +143,8 @@ def _star_customers(folder: Path) -> Iterator[Turn]:
 
 # Where an unlabelled turn has none of an act's usual words, it is taken not to do that act.
 _CUES = {
-    "request": r"need|want|like|please|can |could|would|book|reserv|schedul|chang|try|make|let|get|send|add|\?",
+    "request": r"need|want|like|please|can |could|would|book|reserv|schedul|chang|try|make|let|get|send"
+    r"|add|\?",
     "question": r"\?|what|when|how|where|know|check|is th|are |do you|can ",
     "problem": r"broke|not work|wrong|problem|can'?t|lost",
     "withdraw": r"mind|forget|cancel|scratch|bother",

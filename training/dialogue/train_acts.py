@@ -62,7 +62,7 @@ def _example(turn: Turn, text: str, encodings: Encodings) -> Example:
 
 
 def scores(model: Classifier, batch: Sequence[Example]) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    """Every clause's scores, which of them should be low, and the best score and act of each labelled part."""
+    """Every clause's scores, which should be low, and the best score and act of each labelled part."""
     tokens = Tokens.of([t for e in batch for t in e.texts], [x for e in batch for x in e.encodings])
     logits = model(tokens, torch.tensor([length for example in batch for length in example.lengths]))
     rows, acts, first = [], [], 0
@@ -83,9 +83,8 @@ def report(model: Classifier, held_out: Sequence[Example]) -> None:
         if wanted := int((acts == column).sum()):
             right = int((best[acts == column] > 0).sum())
             wrong = int((absent & (logits > 0))[:, column].sum())
-            print(
-                f"{act:12}precision {right / max(right + wrong, 1):.2f}  recall {right / wanted:.2f}  of {wanted}"
-            )
+            precision = right / max(right + wrong, 1)
+            print(f"{act:12}precision {precision:.2f}  recall {right / wanted:.2f}  of {wanted}")
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 import argparse
 import random
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,8 +22,8 @@ from training.dialogue.act_examples import examples
 from training.dialogue.model import Tagger, fit, ship
 from training.dialogue.written import Grammar, spoken
 
-_WORLD = """en_US en_US en_US en_US en_GB en_IE en_IN en_NG en_KE en_PK en_TH es_ES es_MX fr_FR de_DE it_IT pt_BR
-nl_NL pl_PL sv_SE tr_TR id_ID fi_FI cs_CZ ro_RO ja_JP zh_CN zu_ZA"""
+_WORLD = """en_US en_US en_US en_US en_GB en_IE en_IN en_NG en_KE en_PK en_TH es_ES es_MX fr_FR de_DE
+it_IT pt_BR nl_NL pl_PL sv_SE tr_TR id_ID fi_FI cs_CZ ro_RO ja_JP zh_CN zu_ZA"""
 _LOCALES = {
     "en": _WORLD.split(),
     "fr": ["fr_FR"] * 20 + ["fr_CA"] * 8 + _WORLD.split(),
@@ -70,6 +70,10 @@ class People:
             name = f"{name.split()[0]} {rng.choice(_PREFIXES)}{name.split()[-1]}"
         return rng.choices([name, name.lower(), name.capitalize(), name.upper()], [78, 14, 6, 2])[0]
 
+    def word(self, language: str) -> str:
+        word = self._fakers[_LOCALES[language][0]].word()
+        return word.capitalize() if self.rng.random() < 0.4 else word
+
     def user(self) -> str:
         return re.sub(r"\W", "", self.name().lower()) + str(self.rng.randrange(1, 999))
 
@@ -78,19 +82,28 @@ class People:
         return "".join(self.rng.choices(letters, k=self.rng.choice([6, 10])))
 
 
+def _marked(tag: str, name: str) -> str:
+    return f"⟦{TAGS.index(tag)}{name}⟧"
+
+
+def _slots(people: People, language: str) -> dict[str, Callable[[], str]]:
+    return {
+        **{f"<{tag}>": lambda tag=tag: _marked(tag, people.name(language)) for tag in TAGS[1:]},
+        "<full>": lambda: _marked("bare", people.name(language, full=True)),
+        "<other>": lambda: people.name(language),
+        "<first>": lambda: people.name(language).split()[0],
+        "<word>": lambda: people.word(language),
+        "<user>": people.user,
+        "<code>": people.code,
+        "<mail>": lambda: f"{people.user()}@example.com",
+    }
+
+
 def _written(people: People) -> Iterator[str]:
     grammar = Grammar("names", people.rng)
     for heading, lines in grammar.labelled.items():
         language = heading.partition(".")[2]
-        slots = {
-            f"<{'other' if tag == 'none' else tag}>": lambda n=n, own=language: f"⟦{n}{people.name(own)}⟧"
-            for n, tag in enumerate(TAGS)
-        }
-        slots |= {
-            "<user>": people.user,
-            "<code>": people.code,
-            "<mail>": lambda: f"{people.user()}@example.com",
-        }
+        slots = _slots(people, language)
         for line in lines:
             for _ in range(_READINGS[language] * (3 if line.startswith(_COMMON) else 1)):
                 text = grammar.expand(line, slots)
@@ -110,7 +123,7 @@ def _abcd(folder: Path, people: People) -> Iterator[str]:
         if found := known.search(text := said["turn"]):
             declared = re.search(_DECLARES, text[: found.start()], re.IGNORECASE)
             for _ in range(5):
-                mark = f"⟦{TAGS.index('own' if declared else 'bare')}{people.name(full=True)}⟧"
+                mark = _marked("own" if declared else "bare", people.name(full=True))
                 yield text[: found.start()] + mark + text[found.end() :]
         elif not parts.search(text) and not re.search(r"(?i:(?<!user)name)|^[A-Z]\w+( [A-Z]\w+)?\W*$", text):
             yield text
@@ -132,7 +145,7 @@ def _star(folder: Path, people: People) -> Iterator[str]:
         )
         if not is_own and not is_other:
             return "\0"
-        return f"⟦{TAGS.index('none' if is_other else 'own')}{people.name()}⟧"
+        return _marked("none" if is_other else "own", people.name())
 
     for text in people.rng.sample(texts, min(len(texts), 2_500)):
         if "\0" not in (marked := cast.sub(swap, text)):
@@ -187,7 +200,7 @@ def _token_tags(text: str, tags: np.ndarray, encoded: Encoded) -> np.ndarray:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, help="the folder of the corpora's .jsonl.gz files")
-    parser.add_argument("--epochs", type=int, default=8)
+    parser.add_argument("--epochs", type=int, default=7)
     args = parser.parse_args()
     torch.manual_seed(0)
     people = People()

@@ -76,7 +76,7 @@ def same_request(topic_a: str, topic_b: str) -> bool:
 
 
 def unambiguous(topic: str, open_topics: Iterable[str]) -> str:
-    """`topic`, or one that matches no other if it could mean several, as "my refund" with two refunds open."""
+    """`topic`, or one that matches no other if it could mean several, as "my refund" may."""
     matches = {other for other in open_topics if same_request(topic, other)}
     return topic if len(matches) < 2 else _AMBIGUOUS + topic
 

@@ -14,20 +14,22 @@ _ACTIONS = {
     ),
     "return": (r"return(?:s|ed|ing)?|retour(?:ner)?|renvoyer|devolver|devolucion", "คืนสินค้า|คืนของ|ส่งคืน"),
     "replace": (
-        r"replac\w+|exchang\w+|switch\w*|swap\w*|remplac\w+|echang\w+|switch\w*|reemplaz\w+|sustitu\w+",
+        r"replac\w+|exchang\w+|swap\w*|remplac\w+|echang\w+|reemplaz\w+|sustitu\w+",
         "เปลี่ยนสินค้า|ทดแทน|เคลม",
     ),
-    "cancel": (r"cancel\w*|terminat\w+|annul\w+|resili\w+|anul\w+|de baja", "ยกเลิก"),
+    "cancel": (r"cancel\w*|terminat\w+|annul\w+|resili\w+|anul\w+|(?:dar(?:me)? )?de baja", "ยกเลิก"),
     "reset": (r"reset\w*|reinitialis\w+|restablec\w+", "รีเซ็ต"),
     "repair": (r"repair\w*|fix(?:ed|ing)?|repar\w+|arregl\w+", "ซ่อม"),
     "transfer": (r"transfer\w*|virement|transfiera", "โอน"),
     "claim": (r"claims?|sinistre|siniestro", "สินไหม"),
     "upgrade": (r"upgrad\w+", "อัปเกรด|อัพเกรด"),
     "change": (
-        r"chang\w+|switch\w*|(?<!any )(?<!an )updat(?:e|ed|ing)|modif\w+|reschedul\w+|m\w+ a jour|cambi\w+|actualiz\w+",
+        r"chang\w+|switch\w*|correct(?:ed|ing)?(?= (?:my|the|your|it))|corrig\w+|correg\w+"
+        r"|(?<!any )(?<!an )updat(?:e|ed|ing)|modif\w+|reschedul\w+"
+        r"|m\w+ a jour|cambi\w+|actualiz\w+",
         "เปลี่ยน|แก้ไข|เลื่อน",
     ),
-    "book": (r"(?:re)?book(?:ed|ing)?|reserv\w+|schedul(?:e|ed|ing)", "จอง"),
+    "book": (r"(?<!my )(?:(?:re)?book(?:ed|ing)?|reserv\w+)|schedul(?:e|ed|ing)", "จอง"),
     "deliver": (
         r"track\w*|deliver(?:y|ed)?|shipped|shipment|parcel|package|livraison|livree?|colis|entreg\w+|paquete",
         "พัสดุ|จัดส่ง",
@@ -65,8 +67,9 @@ ORDER = re.compile(_either("order|commande|pedido", "คำสั่งซื้
 FOLLOW_UP = re.compile(
     _either(
         r"news|any updates?|an update|status|still|yet|follow(?:ing)? up|chas(?:e|ing)|where(?: is)?|happened"
-        r"|(?:has|did) (?:my|the|you|order|it|anyone)|have you|gone through|again|de nuevo|otra vez|(?:calling|ringing) back"
-        r"|rappelle|a-t-(?:il|elle) ete|como va|que paso|ya (?:me|se|hicieron|salio)"
+        r"|(?:has|did) (?:my|the|that|you|order|it|anyone)|have you|gone through"
+        r"|again|de nuevo|otra vez|(?:calling|ringing) back"
+        r"|rappelle|est-ce que m\w+|a-t-(?:il|elle) ete|como va|que paso|ya (?:me|se|hicieron|salio)"
         r"|nouvelles(?= d)|toujours|ou en est|ou est|novedad\w*|noticias?|todavia|aun|sigo|donde esta|estado",
         "คืบหน้า|หรือยัง|ยังไม่ได้|ถึงไหน|ติดตาม|สถานะ|อีกครั้ง",
     )
@@ -76,7 +79,7 @@ FILLER = frozenset(
     re.findall(
         r"\w+",
         """
-        say send sending resend taken try tried envoyer enviar paso hicieron ahora
+        say someone somebody anyone weren aujourd hui desde sont trop booking reservation decided letting ever decision send sending resend taken try tried envoyer enviar paso hicieron ahora llame appele rang wrote
         a about actually after afternoon again ago all already also am an and another any anymore anything
         anyway approved are aren arrived as ask asked asking at away back be because been before being both
         bother bought broken but by bye call called calling came can cannot case chase chasing check

@@ -17,6 +17,8 @@ from regulars.extraction.local.encoder import Encoder
 from regulars.extraction.local.reading import Encodings, Reading
 from regulars.extraction.topics import same_request
 
+PARTS = "tuning", "tuning-2", "tuning-3", "unseen"
+
 
 class Score(NamedTuple):
     precision: float
@@ -70,6 +72,6 @@ def _conversations(part):
 
 if __name__ == "__main__":
     shared = Encodings(Encoder.load())
-    for name in "tuning", "unseen":
+    for name in PARTS:
         result = score(shared, name)
         print(f"{name}: precision {result.precision:.2f}, recall {result.recall:.2f}, {result.cases} cases")

@@ -92,13 +92,26 @@ def test_a_settlement_matches_an_intent_that_arrives_late(read, lines):
     assert closing_suite.closed_by(read(*lines), [KETTLE]) == {"kettle"}
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["C: My kettle arrived today, thanks."],
+        ["C: I want a refund for order 55120.", "A: It has been refunded."],
+        ["C: I want a refund.", "A: I've refunded the toaster."],
+        ["C: What time do you open?", "A: At nine. Your kettle has been registered for its warranty."],
+    ],
+)
+def test_news_of_something_else_leaves_an_intent_open(read, lines):
+    assert closing_suite.closed_by(read(*lines, open_intents=[KETTLE]), [KETTLE]) == set()
+
+
 def test_an_answered_question_settles_no_request(read):
     [question] = read("C: How long would a refund for the kettle take?", "A: Usually five days.").requests
     assert not question.is_open
     assert not same_request(question.topic, KETTLE.topic)
 
 
-@pytest.mark.parametrize("part", ["tuning", "unseen"])
+@pytest.mark.parametrize("part", closing_suite.PARTS)
 def test_a_later_conversation_closes_what_it_settles_and_no_other(encodings, part):
     score = closing_suite.score(encodings, part)
     assert score.precision >= 0.95, score.misses

@@ -23,13 +23,13 @@ _COLUMN = {act: column for column, act in enumerate(ACTS)}
 
 _SUBJECT = r"i|we|you|it|they|je|j(?=['’])|nous|vous|il|on|yo|quiero|necesito|también|he|le|ya"
 _OPENER = (
-    r"also|please|can|could|then|my|your|the|for|as for|cancel|change|update|send|book|refund|return|reset|get"
-    r"|aussi|mon|ma|votre|la|pour|changer|annuler|mi|su|el|para|cambiar|cancelar|que"
+    r"also|please|can|could|then|my|your|the|for|as for|cancel|change|update|send|book|refund|return"
+    r"|reset|get|aussi|mon|ma|votre|la|pour|changer|annuler|mi|su|el|para|cambiar|cancelar|que"
 )
 _BREAK = re.compile(
     rf"""(?<=[,;])\s+(?=(?:{_SUBJECT}|and|but|so|please|can|could|et|mais|y|pero)\b)
     | \s+(?=(?:but|mais|pero)\s)
-    | \s+(?=(?:and|et|y)\s+(?:(?:{_SUBJECT})\b|(?:{_OPENER})(?:\s+\S+){{2}}))
+    | \s+(?=(?:and|et|y)\s+(?:(?:u[hm]|euh|eh)\s+)?(?:(?:{_SUBJECT})\b|(?:{_OPENER})(?:\s+\S+){{2}}))
     | (?<=;)\s+
     | \s*(?=แต่(?!ง|ละ)|ส่วน(?!ลด|ตัว)|แล้วก็|และ(?:ขอ|อยาก|ต้องการ))""",
     re.VERBOSE | re.IGNORECASE,
@@ -45,12 +45,14 @@ class Clause(Struct, frozen=True):
     start: int
     text: str
     scores: Sequence[float]
+    acts: frozenset[Act]
+    """Those that are more likely than not."""
 
     def __getitem__(self, act: Act) -> float:
         return self.scores[_COLUMN[act]]
 
     def does(self, *acts: Act) -> bool:
-        return any(self.scores[_COLUMN[act]] >= 0.5 for act in acts)
+        return not self.acts.isdisjoint(acts)
 
 
 Turn = Sequence[Clause]
@@ -60,12 +62,15 @@ Turn = Sequence[Clause]
 def cut(text: str, encoded: Encoded) -> list[tuple[int, int]]:
     """The first character and first token of each clause. A condition stays with its consequence."""
     ends = encoded.offsets[:, 1].tolist()
-    starts = [(0, 0)] if ends else []
+    if not ends:
+        return []
+    starts = [(0, 0)]
     for found in _BREAK.finditer(text):
         token = bisect_right(ends, found.end())
-        if starts and starts[-1][1] < token < len(ends) and found.end() - starts[-1][0] >= _SHORTEST:
-            if not _CONDITION.match(text, starts[-1][0]):
-                starts.append((found.end(), token))
+        start, first_token = starts[-1]
+        is_whole = first_token < token < len(ends) and found.end() - start >= _SHORTEST
+        if is_whole and not _CONDITION.match(text, start):
+            starts.append((found.end(), token))
     return starts
 
 
@@ -76,7 +81,11 @@ def clauses(sentences: Sequence[Sentence], encodings: Sequence[Encoded], tokens:
     starts = [first + token for first, own in zip(firsts, cuts, strict=True) for _, token in own]
     scores = iter(shipped("acts").classify(tokens, np.array(starts, np.intp)).tolist())
     return [
-        Clause(sentence, start, sentence.text[start:end].rstrip(), next(scores))
+        Clause(sentence, start, sentence.text[start:end].rstrip(), row := next(scores), _likely(row))
         for sentence, own in zip(sentences, cuts, strict=True)
         for start, end in pairwise([*(start for start, _ in own), len(sentence.text)])
     ]
+
+
+def _likely(scores: Sequence[float]) -> frozenset[Act]:
+    return frozenset(act for act, score in zip(ACTS, scores, strict=True) if score >= 0.5)

@@ -1,7 +1,7 @@
 """The matters of one conversation, and which of them a clause is about."""
 
 from regulars.extraction.contract import OpenIntent, Outcome
-from regulars.extraction.local import phrasing
+from regulars.extraction.local import cues, phrasing
 from regulars.extraction.local.acts import Clause
 from regulars.extraction.local.earlier import Earlier, is_question, telling
 from regulars.extraction.local.matters import Matter, merged, other_action, overlap
@@ -34,7 +34,7 @@ class Agenda:
                 return old
         if in_hand and new.is_an_alternative and not in_hand.is_settled:
             in_hand.outcome = "withdrawn"
-        if in_hand and in_hand.is_booking and new.topic.actions <= {"change"}:
+        if in_hand and in_hand.is_booking and in_hand.is_over and new.topic.actions <= {"change"}:
             new.mentioned = merged(new.mentioned, in_hand.mentioned._replace(follows_up=False))
         self.matters.append(new)
         self.focus(new)
@@ -43,12 +43,16 @@ class Agenda:
     def named(self, clause: Clause, topic: Topic, turn: int) -> Matter | None:
         """The matter that an outcome names. It may be an earlier conversation's."""
         own = self._best_fit(topic, turn)
-        intent = self.earlier.find(topic, clause.text, refers_back=True)
+        intent = self.earlier.find(
+            topic, clause.sentence.text if topic.follows_up else clause.text, refers_back=True
+        )
         if not intent:
             return own
         if holder := self.holding(intent):
             return holder
         theirs = self.earlier.topic(intent)
+        if not cues.bears_on(clause, topic.actions, theirs.actions):
+            return own
         if own and not own.is_settled and not (telling(topic) or topic.references):
             return own  # "The refund is paid" is about the refund being talked of.
         if own and not own.intent and self._may_repeat(own, theirs):
@@ -64,12 +68,39 @@ class Agenda:
         waiting = [matter for matter in self.recent if matter.outcome is None]
         for matter in reversed(waiting or self.recent[-1:]):
             if outcome != "done":
-                return None if matter.is_settled else matter
+                is_tried_again = matter.outcome == "withdrawn" and outcome == "failed"
+                return matter if is_tried_again or not matter.is_settled else None
             is_something_else = topic.things and other_action(topic, matter.topic)
             is_beside_a_promise = matter.outcome == "promised" and (topic.things or topic.actions)
             if not is_something_else and not is_beside_a_promise:
                 return matter
         return None
+
+    def singled_out(self, matter: Matter, topic: Topic) -> Matter:
+        """The extra that a refusal or a promise names, as a matter of its own, or else `matter`."""
+        for extra in matter.extras:
+            if overlap(topic, extra.topic) > overlap(topic, matter.topic):
+                matter.extras.remove(extra)
+                self.matters.append(extra)
+                return extra
+        return matter
+
+    def listed_with(self, matter: Matter, topic: Topic) -> list[Matter]:
+        """The others asked for in the same breath, which `topic` fits just as well."""
+        fit = overlap(topic, matter.mentioned)
+        if not fit and (topic.things or topic.actions):
+            return []
+        others = [other for other in self.recent if other.turn == matter.turn and not other.outcome]
+        return [
+            other for other in others if other.kind == "request" and overlap(topic, other.mentioned) == fit
+        ]
+
+    def complete_booking(self, booking: Matter) -> None:
+        """A booking that is made leaves no earlier try at it, or change to it, open."""
+        parts = [matter for matter in self.recent if matter is not booking and matter.belongs_to(booking)]
+        self.recent = [matter for matter in self.recent if matter not in parts]
+        for part in parts:
+            part.kind, part.outcome = "news", "done"
 
     def holding(self, intent: OpenIntent) -> Matter | None:
         return next((matter for matter in self.recent if matter.intent == intent), None)
@@ -117,5 +148,5 @@ class Agenda:
             return False
         if matter.is_vague:
             return True
-        found = self.earlier.find(matter.mentioned, matter.text, refers_back=matter.topic.follows_up)
+        found = self.earlier.find(matter.topic, matter.title, refers_back=matter.topic.follows_up)
         return found is not None and self.earlier.topic(found) == theirs

@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from regulars.extraction.contract import Outcome
+from regulars.extraction.local import phrasing
 from regulars.extraction.local.acts import Clause, Turn
 
 Kind = Literal["request", "question", "problem"]
@@ -29,17 +30,22 @@ INSTEAD = _words("instead|rather|in that case|plutôt|à la place|mejor|en su lu
 ALL = _words("both|all (?:of )?(?:that|those|three)|les deux|ambos|ambas|las dos", "ทั้งสอง")
 PRONOUN = _words("it|them|they")
 GENERIC = _words(
-    r"questions?|more (?:about|info\w*)|information|(?:an?|some) (?:issue|problem|trouble)|assistance|something"
+    r"questions?|more (?:about|info\w*)|information|(?:an?|some) (?:issue|problem|trouble)"
+    r"|assistance|something"
 )
+ABOUT = _words("about|regarding|sujet|concernant|propos|(?:llama|es) por|sobre", "เรื่อง")
+OFFER = _words("discount|offer|remise|réduction|descuento|oferta", "ส่วนลด")
 WHY = _words("why|reason|pourquoi|motif|por qué|motivo", "ทำไม|เหตุผล")
 WHICH = _words(
-    "which|what (?:item|product|is it|was it|did you)|quel(?:le)? (?:article|produit)|lequel|cuál de"
+    "which|the \\w+ or the \\w+|what (?:item|product|is it|was it|did you)|quel(?:le)? (?:article|produit)|lequel|cuál de"
     "|qué (?:artículo|producto)",
     "ชิ้นไหน|อันไหน|สินค้าอะไร",
 )
 _PURCHASE = _words("^it['’]?s for|bought|ordered|purchased|acheté|commandé|compré|pedí", "ซื้อ")
-_WHETHER_DONE = _words(r"has|have you|did|whether|est-ce que|a-t-\w+|ya", "หรือยัง")
-_YES = _words("yes|yep|it (?:has|did)|we (?:have|did)|oui|sí", "ใช่")
+_OWNS = _words("(?:my|our|the) (?!name|order|account)\\w+")
+_MONEY = _words("paid|money|credited|payment|versée?|argent|pagad[oa]|pagó|dinero|abon\\w+", "เงิน|โอน")
+_WHETHER_DONE = _words(r"has|have you|did|whether|ready|est-ce que|a-t-\w+|ya", "หรือยัง")
+_YES = _words("yes|yep|it (?:has|did)|(?:we|they) (?:have|did)|oui|sí", "ใช่")
 _NOT_YET = _words(r"will|ll|should|soon|not|sera|pas|no|\w+rá", "จะ|ยัง")
 
 
@@ -53,7 +59,7 @@ def settlement_in(clause: Clause) -> Outcome | None:
     asks = max(clause["request"], clause["question"])
     if clause["withdraw"] >= max(0.65, asks):
         return "withdrawn"
-    return "done" if clause["resolved"] >= max(0.65, clause["problem"]) and asks < LIKELY else None
+    return "done" if clause["resolved"] >= max(0.55, clause["problem"]) and asks < LIKELY else None
 
 
 def outcome_in(clause: Clause) -> Outcome | None:
@@ -61,7 +67,7 @@ def outcome_in(clause: Clause) -> Outcome | None:
     outcomes: tuple[Literal["promised", "failed", "done"], ...] = "promised", "failed", "done"
     outcome = max(outcomes, key=clause.__getitem__)
     rival = max(clause["inform"], clause["doing"]) - 0.1
-    is_a_question = clause.text.endswith("?") and outcome != "promised"
+    is_a_question = clause.text.endswith("?") and outcome != "promised" and not clause.does("closing")
     return outcome if clause[outcome] >= max(LIKELY, rival) and not is_a_question else None
 
 
@@ -85,13 +91,29 @@ def describes_an_item(clause: Clause) -> bool:
     return clause["problem"] >= FAINT or bool(_PURCHASE.search(clause.text))
 
 
+def is_its_subject(before: Clause, clause: Clause) -> bool:
+    """Whether `before` says what the "it" of `clause` is, as in "my lamp flickers, so take it back"."""
+    return bool(PRONOUN.search(clause.text) and _OWNS.match(phrasing.trimmed(before.text)))
+
+
+def bears_on(clause: Clause, said: frozenset[str], wanted: frozenset[str]) -> bool:
+    """Whether a clause can settle what is `wanted`: "my lamp has arrived" says nothing of the lamp's refund."""
+    if said or clause.does("withdraw") or not wanted & {"refund", "cancel", "change"}:
+        return True
+    return "refund" in wanted and bool(_MONEY.search(clause.text))
+
+
 def answers(turn: Turn) -> bool:
     """Whether an agent's turn opens with a yes or a no, and asks nothing back."""
     opens = _YES.match(turn[0].text) or re.match(r"(?i)no\b(?! (?:problem|worries))|non\b", turn[0].text)
     return bool(opens) and len(turn[0].text) > 8 and not any(map(asks_for_details, turn))
 
 
+def looks_ahead(clause: Clause) -> bool:
+    return bool(_NOT_YET.search(clause.text))
+
+
 def confirms_it_was_done(question: Clause, turn: Turn) -> bool:
     """A plain yes to "has it been refunded?" reports the refund."""
-    is_plain = not any(_NOT_YET.search(clause.text) or asks_for_details(clause) for clause in turn)
+    is_plain = not any(looks_ahead(clause) or asks_for_details(clause) for clause in turn)
     return is_plain and bool(_WHETHER_DONE.search(question.text) and _YES.match(turn[0].text))

@@ -7,6 +7,7 @@ from regulars.extraction import topics
 from regulars.extraction.contract import Extraction, Finding, Request
 from regulars.extraction.local import acts, names, notes, phrasing, summary
 from regulars.extraction.local.earlier import Earlier, as_question
+from regulars.extraction.local.language import language_of
 from regulars.extraction.local.matters import Matter
 from regulars.extraction.local.network import Tokens
 from regulars.extraction.local.reading import Encodings, Reading
@@ -32,7 +33,7 @@ def _read(reading: Reading, encodings: Encodings) -> Extraction:
     # What the agent only recalls is not asked for again, so it neither renews an intent nor is summarised.
     kept = [matter for matter in matters if matter.kind != "news" or matter.is_settled]
     still_open = {matter.intent for matter in kept if not matter.is_settled}
-    language = summary.language_of(s.text for s in reading.sentences if s.role == "customer")
+    language = language_of(s.text for s in reading.sentences if s.role == "customer")
     return Extraction(
         name=names.customer_name(turns, mentions),
         requests=[_request(matter, [intent.topic for intent in open_intents]) for matter in kept],

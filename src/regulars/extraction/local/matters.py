@@ -1,6 +1,7 @@
 """One thing that a customer raised, and how the next thing that they say relates to it."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from regulars.extraction.contract import OpenIntent, Outcome
@@ -12,6 +13,8 @@ from regulars.extraction.vocabulary import GENERAL_ACTIONS, THINGS
 
 # Actions that are steps of one another, so that naming one does not rule out another.
 _RELATED = GENERAL_ACTIONS | {"change"}, frozenset({"return", "refund"}), frozenset({"return", "replace"})
+_ITEM = r"(?:the|my|le|la|mon|ma|el|mi) \w+(?: \w+)?"
+_TWO_ITEMS = re.compile(rf"(?P<wish>.+ )(?P<first>{_ITEM}) (?:and|et|y) (?P<second>{_ITEM})")
 
 
 @dataclass(eq=False)
@@ -26,6 +29,8 @@ class Matter:
     """All that has been said of it."""
     detail: str = ""
     """What the customer said it is about, when `text` does not say."""
+    extras: list["Matter"] = field(default_factory=list)
+    """What was asked for on top of it, and shares its outcome unless the agent says otherwise."""
     intent: OpenIntent | None = None
     outcome: Outcome | None = None
     verdict: Clause | None = None
@@ -35,8 +40,10 @@ class Matter:
     """The agent has explained something or set about it."""
     wrapped_up: bool = False
     """After that, one side has taken leave."""
+    passed_over: bool = False
+    """One side moved to close the conversation after it was raised."""
     resumed: bool = False
-    """After reporting something done, the agent went on working, so that was only a step."""
+    """The agent has since gone on working, so what it explained or reported was only a step."""
 
     @classmethod
     def of(cls, kind: Kind, clause: Clause, turn: int) -> "Matter":
@@ -45,6 +52,21 @@ class Matter:
             text = phrasing.gist(clause.sentence.text[: clause.start + len(clause.text)])
         topic = analyse(text)._replace(follows_up=analyse(clause.text).follows_up)
         return cls(kind, clause, text, topic, turn, topic)
+
+    def apart(self) -> list["Matter"]:
+        """One matter for each item of "refund for the lamp and the blender"."""
+        pair = _TWO_ITEMS.fullmatch(self.text) if self.kind == "request" and self.topic.actions else None
+        texts = [pair["wish"] + pair[item] for item in ("first", "second")] if pair else []
+        topics = [analyse(text) for text in texts]
+        if (
+            not pair
+            or topics[0].actions != topics[1].actions
+            or not _differ(topics[0].things, topics[1].things)
+        ):
+            return [self]
+        return [
+            replace(self, text=x, topic=t, mentioned=t, extras=[]) for x, t in zip(texts, topics, strict=True)
+        ]
 
     @property
     def title(self) -> str:
@@ -71,6 +93,14 @@ class Matter:
         return self.kind == "request" and "book" in self.mentioned.actions
 
     @property
+    def is_small_talk(self) -> bool:
+        """Whether it only sounded like a matter: nobody took it up, and it was no plain request."""
+        is_ignored = not (self.outcome or self.attended or self.intent)
+        is_plain = self.kind == "request" and (self.topic.actions or self.topic.things & THINGS)
+        is_plain = is_plain or self._is_set_apart
+        return is_ignored and (not self._is_sure or (self.passed_over and not is_plain))
+
+    @property
     def is_an_alternative(self) -> bool:
         return self.kind == "request" and bool(cues.INSTEAD.search(self.clause.sentence.text))
 
@@ -78,7 +108,7 @@ class Matter:
         """Whether this only restates, explains, amends or retries `old`."""
         if same_request(str(self.topic), str(old.topic)):
             return True
-        if _differ(self.topic.references, old.topic.references):
+        if self.clause is old.clause or _differ(self.topic.references, old.topic.references):
             return False
         is_another = bool(cues.ANOTHER.search(self.clause.text))
         is_about_it = overlap(self.topic, old.mentioned) > 0 or self.is_vague
@@ -88,7 +118,7 @@ class Matter:
             self.turn == old.turn and self._is_sure and old._is_sure and cues.AND.match(self.clause.text)
         )
         if old.is_booking:
-            return self._amends_booking(old, is_another or bool(is_listed))
+            return self._amends_booking(old, (is_another and self.is_booking) or bool(is_listed))
         if is_another:
             return False
         if self.kind != "request":
@@ -100,6 +130,8 @@ class Matter:
     def absorb(self, new: "Matter") -> None:
         """Take in a restatement, keeping the words that say best what is wanted."""
         self.mentioned = merged(self.mentioned, new.topic)
+        if new.kind == self.kind == "request" and new._is_set_apart:
+            self.extras = [*self.extras[-3:], new]
         if self.outcome is None and new._worth > self._worth:
             title, topic, was_specific = self.title, self.topic, self._worth[1] and not self.is_vague
             self.kind, self.clause, self.text, self.detail = new.kind, new.clause, new.text, ""
@@ -109,7 +141,7 @@ class Matter:
                 self.explain(title, topic)
         elif self.is_vague and not new.is_vague and new.kind == "problem":
             self.explain(new.text, new.topic)
-        if new.kind == "request" and new._is_sure:
+        if new.kind == self.kind == "request" and new._is_sure:
             self.reopen()
 
     def explain(self, text: str, topic: Topic) -> None:
@@ -121,6 +153,11 @@ class Matter:
         self.attended = self.wrapped_up = False
         if self.is_settled:
             self.outcome = self.verdict = None
+
+    def belongs_to(self, booking: "Matter") -> bool:
+        """Whether it was an earlier try at `booking`, or a change to it."""
+        is_a_try = self.kind == "request" and bool(self.topic.actions) and not self.is_settled
+        return is_a_try and self._amends_booking(booking, self._is_set_apart) and not booking._is_set_apart
 
     def _restates_request(self, old: "Matter", is_listed: bool) -> bool:
         if other_action(self.topic, old.topic):
@@ -140,7 +177,11 @@ class Matter:
         """Until a booking is made, other dates, places and extras are all part of it."""
         if self.topic.actions - {"book", "change"} or self.topic.things & THINGS - old.mentioned.things:
             return False
-        return not (is_set_apart and self.is_booking and _differ(self.topic.things, old.topic.things))
+        return not (is_set_apart and self.topic.actions and _differ(self.topic.things, old.topic.things))
+
+    @property
+    def _is_set_apart(self) -> bool:
+        return bool(cues.ANOTHER.search(self.clause.text) or cues.AND.match(self.clause.text))
 
     @property
     def _is_sure(self) -> bool:

@@ -18,9 +18,10 @@ TAGS = ("none", "own", "bare", "checked")
 
 _SURE = 0.5
 _SURE_WHEN_ASKED = 0.15
-_SURE_TO_REPLACE = 0.8
+_VERY_SURE = 0.8
 
 _WORD = re.compile(r"[^\s,;:!?¿¡()\[\]\"“”/\\*]+")
+_SURNAME_FIRST = re.compile(r"(\w+) (?=\w+ \1$)")  # "okafor nadia okafor"
 _CODE = re.compile(r"(?<=[a-z])\s+[A-Z]{8,}$")
 _CORRECTS = re.compile(r"\b(?:not?|sorry|actually|meant?|pas|non|pardon|perdón)\b|ไม่ใช่|แก้", re.IGNORECASE)
 _THAI = re.compile("[\u0e01-\u0e4e]")
@@ -102,10 +103,10 @@ def _is_volunteered(mention: Mention, known: Finding | None, about_another: bool
     if mention.tag != "own":
         return mention.score >= _SURE and is_full and not known and not about_another
     if not known:
-        return mention.score >= _SURE
+        return mention.score >= (_SURE if is_full else _VERY_SURE)
     # "Call me Jo" does not replace a full name, but a correction does.
     replaces = is_full or " " not in str(known.value) or _CORRECTS.search(mention.sentence.text)
-    return mention.score >= _SURE_TO_REPLACE and bool(replaces)
+    return mention.score >= _VERY_SURE and bool(replaces)
 
 
 def _updated(known: Finding | None, new: Finding, is_surname: bool = False) -> Finding:
@@ -143,6 +144,7 @@ def _in_sentence(sentence: Sentence, encoded: Encoded, chances: Floats) -> Itera
     for start, end in runs:
         start = title.end() if (title := _TITLE.match(text, start, end)) else start
         end = particle.start() if (particle := _PARTICLE.search(text, start, end)) else end
+        start = echo.end() if (echo := _SURNAME_FIRST.match(text, start, end)) else start
         end = code.start() if (code := _CODE.search(text, start, end)) else end
         if end - start > 1 and not _SPELLED_OUT.search(text, start, end):
             totals = by_letter[start:end].sum(axis=0)

@@ -13,10 +13,10 @@ from regulars.extraction.local.reading import Sentence
 
 _ACCOUNT = "account|acct|customer|member|compte|client|cuenta|cliente|ลูกค้า|บัญชี"
 _KIND = re.compile(
-    rf"""(?<![a-zà-ÿ])(?P<kind>{_ACCOUNT}|order|ticket|case|claim|booking|reservation|confirmation|reference|ref
-    |tracking|invoice|policy|commande|dossier|réservation|référence|facture|contrat|pedido|orden|caso|reserva
-    |referencia|factura|póliza|folio)(?![a-zà-ÿ](?<!i)|i(?!d\b))
-    |(?P<thai>คำสั่งซื้อ|ออเดอร์|เคส|การจอง|อ้างอิง|พัสดุ)""",
+    rf"""(?<![a-zà-ÿ])(?:{_ACCOUNT}|order|ticket|case|claim|booking|reservation|confirmation|reference
+    |ref|tracking|invoice|policy|commande|dossier|réservation|référence|facture|contrat|pedido|orden|caso|reserva
+    |referencia|factura|póliza|folio)(?=id\b|[^a-zà-ÿ]|$)
+    |คำสั่งซื้อ|ออเดอร์|เคส|การจอง|อ้างอิง|พัสดุ""",
     re.VERBOSE | re.IGNORECASE,
 )
 _NUMBERED = r"number|num|no|id|code|reference|numéro|n°|número|หมายเลข|เลขที่|เลข|รหัส"

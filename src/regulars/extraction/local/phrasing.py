@@ -70,7 +70,7 @@ _NOT_A_LEAD_IN = re.compile(
 )
 _TO_KNOW = re.compile(r"(?:know|see|ask|find out|tell me|let me know|savoir|saber)\b,? ?", re.IGNORECASE)
 _ENDING = re.compile(
-    r"""(?:[\s,.!;:]|\b(?:please|thanks|thank\ you|for\ me|as\ well|though|s['’]il\ vous\ pla[iî]t|merci
+    r"""(?:[\s,.!;:]|\b(?:please|thanks|thank\ you|for\ me|as\ well|too|though|s['’]il\ vous\ pla[iî]t|merci
     |por\ favor|gracias)|(?:นะ)?(?:ครับ|ค่ะ|คะ)|หน่อย|ด้วย){1,12}$""",
     _FLAGS,
 )
@@ -79,6 +79,7 @@ _ABOUT_A_SECRET = re.compile(
 )
 _WONDERING = re.compile(r"^(?:i was|i['’]?m|i am) (?:just )?(?:wondering|curious) (?:about )?", re.IGNORECASE)
 _REASON = re.compile(r"(?<=.{24}),? (?:because|since|even though|parce que|porque) .*", re.IGNORECASE)
+_HESITATION = re.compile(r"\b(?:u+h+|u+m+|erm|euh)\b,?|เอ่อ", re.IGNORECASE)
 _MONEY_BACK = re.compile(r"^(?:get |have )?my money back\b", re.IGNORECASE)
 
 
@@ -92,7 +93,7 @@ def trimmed(text: str) -> str:
 
 def gist(text: str) -> str:
     """A request as a short phrase: "Hi, I'd like a refund for the lamp" gives "refund for the lamp"."""
-    text = " ".join(text.split())
+    text = " ".join(_HESITATION.sub(" ", text).split())
     lead_in = _LEAD_IN.search(text)
     if lead_in and not _NOT_A_LEAD_IN.search(text, 0, lead_in.start()):
         wish = trimmed(text[lead_in.end() :].rstrip("? "))

@@ -1,7 +1,6 @@
 """A conversation in a few lines: each request, its outcome and the reference numbers."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from regulars.extraction.contract import MAX_SUMMARY
 from regulars.extraction.local import phrasing
@@ -15,17 +14,6 @@ _WORDS = {
     "es": ("hecho", "respondido", "solicitud retirada", "no realizado", "pendiente", "sin resolver"),
     "th": ("เรียบร้อยแล้ว", "ตอบแล้ว", "ถอนคำขอแล้ว", "ไม่สำเร็จ", "รอดำเนินการ", "ยังไม่ได้ข้อสรุป"),
 }
-_SIGNS = {
-    "en": re.compile(r"\b(?:the|i|my|to|is|you|and|it|for|of|what|please|thanks)\b"),
-    "fr": re.compile(r"\b(?:je|j|mon|ma|mes|est|vous|pour|et|pas|une|du|des|merci|bonjour|oui|où)\b"),
-    "es": re.compile(r"\b(?:mi|mis|el|por|para|quiero|necesito|una|del|los|está|gracias|hola|sí|soy)\b|¿"),
-    "th": re.compile("[\u0e01-\u0e4e]{2,6}"),
-}
-
-
-def language_of(texts: Iterable[str]) -> str:
-    text = " ".join(texts)[:1_000].lower()
-    return max(_SIGNS, key=lambda language: len(_SIGNS[language].findall(text)))
 
 
 def summarise(matters: Sequence[Matter], references: Sequence[Reference], language: str) -> str:

@@ -15,7 +15,7 @@ _AWAITED = frozenset({"refund", "replace", "repair", "claim"})
 
 
 def follow(turns: Sequence[Turn], earlier: Earlier) -> list[Matter]:
-    """The conversation's matters in the order raised, each with its outcome and any intent that it repeats."""
+    """The conversation's matters in the order raised, with their outcomes and the intents they repeat."""
     tracker = _Tracker(earlier)
     for turn in turns:
         tracker.hear(turn)
@@ -23,8 +23,10 @@ def follow(turns: Sequence[Turn], earlier: Earlier) -> list[Matter]:
         if earlier and matter.kind != "news":
             said = [*turns[matter.turn], *filter(None, [matter.verdict])] if matter.is_vague else []
             tracker.agenda.link(matter, _topic_of([c for c in said if not c.does("yes", "no", "thanks")]))
+    matters = [m for n, m in enumerate(tracker.agenda.matters) if n == 0 or not m.is_small_talk]
+    for matter in matters:
         matter.outcome = _final_outcome(matter, tracker.awaits_details)
-    return tracker.agenda.matters
+    return matters
 
 
 def _final_outcome(matter: Matter, awaits_details: bool) -> Outcome:
@@ -34,7 +36,7 @@ def _final_outcome(matter: Matter, awaits_details: bool) -> Outcome:
     chases = matter.topic.follows_up and bool(matter.topic.actions & _AWAITED)
     if not is_question(matter.intent) if matter.intent else chases:
         return "promised" if matter.attended else "cut_off"
-    is_answered = matter.attended and matter.kind == "question" and not awaits_details
+    is_answered = matter.attended and matter.kind == "question" and not (awaits_details or matter.resumed)
     return "done" if is_answered or matter.wrapped_up else "cut_off"
 
 
@@ -48,6 +50,7 @@ class _Tracker:
         self.awaits_details = False
         self._turn = -1
         self._agent_said: Turn = ()
+        self._is_partly_done = False
         self._just_decided: Matter | None = None
         self._faintest: tuple[float, Matter] | None = None
 
@@ -55,17 +58,22 @@ class _Tracker:
         self._turn += 1
         self._just_decided = None
         if turn[0].sentence.role == "agent":
+            self._agent_said, self._is_partly_done = turn, any(clause.does("done") for clause in turn)
             for clause in turn:
                 self._from_agent(clause)
             self._answer(turn)
-            self._agent_said, self.awaits_details = turn, cues.asks_for_details(turn[-1])
+            self.awaits_details = cues.asks_for_details(turn[-1])
             return
         if cues.says_yes(turn):
             self._confirm_recalled(turn[0])
         for before, clause in zip([None, *turn], turn, strict=False):
             self._from_customer(clause, before)
+        for matter in self.agenda.recent:
+            matter.passed_over |= turn[-1].does("thanks", "no") and not turn[-1].does(*cues.KINDS)
         if cues.takes_leave(turn):
-            self._wrap_up()
+            self._wrap_up(by_agent=False)
+        elif self.awaits_details and (in_hand := self.agenda.in_hand) and not in_hand.outcome:
+            in_hand.resumed = True
 
     def _from_customer(self, clause: Clause, before: Clause | None) -> None:
         kind, in_hand = cues.kind_of(clause), self.agenda.in_hand
@@ -82,7 +90,7 @@ class _Tracker:
             self._raise(Matter.of(kind, clause, self._turn), before)
         elif in_hand and in_hand.is_vague and in_hand.is_pending:
             self._specify(in_hand, clause)
-        elif not in_hand and clause[kind] > (self._faintest[0] if self._faintest else 0.02):
+        elif not in_hand and clause[kind] > (self._faintest[0] if self._faintest else 0.005):
             self._faintest = clause[kind], Matter.of(kind, clause, self._turn)
 
     def _threshold(self) -> float:
@@ -92,9 +100,9 @@ class _Tracker:
             return 0.3
         return SURE if in_hand.is_over else LIKELY
 
-    def _raise(self, new: Matter, before: Clause | None = None) -> None:
-        if str(new.topic) and self.agenda.add(new) is new and before:
-            if new.is_vague and cues.describes_an_item(before):
+    def _raise(self, said: Matter, before: Clause | None = None) -> None:
+        for new in said.apart() if str(said.topic) else ():
+            if self.agenda.add(new) is new and new.is_vague and before and _introduces(before, new.clause):
                 _explain(new, before)
 
     def _specify(self, matter: Matter, clause: Clause) -> None:
@@ -111,7 +119,7 @@ class _Tracker:
     def _confirm_recalled(self, yes: Clause) -> None:
         """A yes to "are you calling about your refund?" raises it again."""
         for clause in self._agent_said:
-            if clause.does("recall") and not clause.text.endswith("."):
+            if clause.does("recall", "ask") and cues.ABOUT.search(clause.text):
                 intent = self.agenda.earlier.find(analyse(clause.text), clause.text, refers_back=True)
                 if intent and not self.agenda.holding(intent):
                     self.agenda.revive(intent, yes, self._turn).kind = "question"
@@ -121,19 +129,18 @@ class _Tracker:
         if outcome == "withdrawn" and cues.asks(self._agent_said, cues.WHY):
             return  # "I changed my mind" is the reason for a return, and not the end of it.
         topic, in_hand = analyse(clause.text), self.agenda.in_hand
-        if not str(topic) and not in_hand:
-            topic = analyse(clause.sentence.text)
+        if not in_hand:
+            whole = analyse(clause.sentence.text)
+            topic = Topic(topic.actions or whole.actions, whole.things, whole.references, follows_up=True)
         matter = self.agenda.named(clause, topic, self._turn)
         if not matter and in_hand and not in_hand.is_settled and not other_action(topic, in_hand.topic):
             # After a promise, "that works" may mean only that the promise will do.
             may_end = outcome == "withdrawn" or in_hand.outcome is None or in_hand.kind == "problem"
             matter = in_hand if may_end else None
         if not matter:
-            self.agenda.report(clause, topic, outcome)
-        elif (
-            outcome == "withdrawn" or matter.kind != "request" or matter.attended or clause["resolved"] > 0.95
-        ):
-            self._decide(matter, outcome, clause)
+            self.agenda.report(clause, analyse(clause.text), outcome)
+        elif outcome == "withdrawn" or matter.kind != "request" or matter.attended or matter.outcome:
+            self._decide(matter, outcome, clause)  # "I've paid the fee" does not settle a request just made.
 
     def _from_agent(self, clause: Clause) -> None:
         if clause.does("recall") and not clause.does("done"):
@@ -145,15 +152,17 @@ class _Tracker:
         if outcome := cues.outcome_in(clause):
             self._judge(clause, outcome)
         elif in_hand and (cues.asks_for_details(clause) or clause.does("doing")):
-            self._resume(in_hand)
+            self._resume(in_hand, clause)
         if not outcome and not cues.asks_for_details(clause):
             self._attend(clause)
         if clause.does("closing"):
-            self._wrap_up()
+            self._wrap_up(by_agent=True)
 
-    def _resume(self, matter: Matter) -> None:
+    def _resume(self, matter: Matter, clause: Clause) -> None:
         """The agent is still at work, so the thanks or the "done" before this ended nothing."""
         matter.wrapped_up = False
+        if matter.kind == "problem" and matter.outcome == "failed" and clause["doing"] >= SURE:
+            matter.outcome = matter.verdict = None  # One remedy was refused, and here is another.
         if (verdict := matter.verdict) and verdict.sentence.role == "agent" and matter.kind != "news":
             said = analyse(verdict.text)
             matter.resumed = not overlap(said, matter.mentioned) and bool(
@@ -170,6 +179,7 @@ class _Tracker:
         closest = max(reversed(pending), key=lambda matter: overlap(topic, matter.mentioned))
         is_still_on_the_last = self._just_decided and not overlap(topic, closest.mentioned)
         closest.attended |= weight >= LIKELY and not (is_still_on_the_last and closest.kind == "request")
+        closest.resumed &= weight < LIKELY
         for matter in pending:
             matter.attended |= matter.kind == "question"
 
@@ -197,36 +207,73 @@ class _Tracker:
                 agenda.report(clause, topic, outcome)
         elif _is_only_an_answer(matter, outcome):
             matter.attended = True
-        elif named or not matter.is_settled or cues.BUT.match(clause.text) or self._is_shaky(matter):
-            self._decide(matter, outcome, clause)
+        elif (
+            outcome != "done"
+            and self._is_partly_done
+            and (extra := agenda.singled_out(matter, topic)) is not matter
+        ):
+            self._decide(extra, outcome, clause)
+        elif (
+            matter.outcome != "done"
+            or outcome == "done"
+            or self._overturns(clause, outcome, matter, bool(named))
+        ):
+            self._decide(matter, _in_effect(outcome, clause, topic, matter), clause)
+            if outcome == "done" and matter.turn == self._turn - 1:
+                for other in agenda.listed_with(matter, topic):
+                    self._decide(other, outcome, clause)
+
+    def _overturns(self, clause: Clause, outcome: Outcome, matter: Matter, is_named: bool) -> bool:
+        """Whether a refusal or promise undoes a "done". "You will see the money in three days" does not."""
+        verdict = matter.verdict if matter.decided_in == self._turn else None
+        if matter.resumed or cues.BUT.match(clause.text) or (verdict and verdict["done"] < SURE):
+            return True
+        if outcome == "failed":
+            return is_named
+        # Blocking a stolen card is a step, and "the team will call you" is the outcome.
+        is_first_aid = verdict and matter.kind == "problem" and not analyse(verdict.text).actions
+        return bool(is_first_aid) and clause["promised"] >= SURE
 
     def _decide(self, matter: Matter, outcome: Outcome, clause: Clause) -> None:
-        is_an_aside = matter.is_settled and not cues.BUT.match(clause.text) and not self._is_shaky(matter)
-        if outcome == "promised" and is_an_aside:
-            return  # "It has been refunded. You will see it in three days."
+        if matter.outcome == "withdrawn" and outcome == "promised":
+            return
         in_one_breath = matter.decided_in == self._turn
         if in_one_breath and (outcome == matter.outcome or (outcome == "done" and clause["done"] < SURE)):
             return
         matter.outcome, matter.verdict, matter.decided_in, matter.resumed = outcome, clause, self._turn, False
         self._just_decided = matter
         self.agenda.focus(matter)
+        if outcome == "done" and matter.is_booking:
+            self.agenda.complete_booking(matter)
 
-    def _is_shaky(self, matter: Matter) -> bool:
-        """Whether its "done" was doubtful, or only a step."""
-        is_doubtful = matter.decided_in == self._turn and matter.verdict and matter.verdict["done"] < SURE
-        return matter.resumed or bool(is_doubtful)
-
-    def _wrap_up(self) -> None:
+    def _wrap_up(self, *, by_agent: bool) -> None:
         self.awaits_details = False
         for matter in self.agenda.recent:
-            matter.wrapped_up |= matter.attended
-            matter.resumed = False
+            # While the agent is at work, a customer's thanks are only good manners.
+            matter.resumed &= not by_agent and not matter.outcome
+            matter.passed_over |= by_agent
+            matter.wrapped_up |= matter.attended and not matter.resumed
+
+
+def _in_effect(outcome: Outcome, clause: Clause, topic: Topic, matter: Matter) -> Outcome:
+    """What was done may be something else: a visit booked, a part ordered, a discount to stay."""
+    if outcome == "done" and matter.kind == "problem" and "book" in topic.actions - matter.mentioned.actions:
+        return "promised"
+    is_progress = matter.topic.follows_up and topic.things and not overlap(topic, matter.mentioned)
+    if outcome == "done" and is_progress and cues.looks_ahead(clause):
+        return "promised"
+    is_kept = "cancel" in matter.topic.actions - topic.actions and cues.OFFER.search(clause.text)
+    return "withdrawn" if outcome == "done" and is_kept else outcome
 
 
 def _is_only_an_answer(matter: Matter, outcome: Outcome) -> bool:
     """To "is it in stock?", "I'm afraid not" is an answer like any other."""
     is_plain_question = matter.kind == "question" and not matter.topic.follows_up
     return is_plain_question and (outcome == "failed" or (outcome == "promised" and matter.attended))
+
+
+def _introduces(before: Clause, clause: Clause) -> bool:
+    return cues.describes_an_item(before) or cues.is_its_subject(before, clause)
 
 
 def _explain(matter: Matter, clause: Clause) -> None:
