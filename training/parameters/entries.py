@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import product
 from pathlib import Path
 from random import Random
 from zlib import crc32
@@ -55,7 +56,9 @@ def entries(name: str) -> list[Entry]:
         key, _, rest = line.partition(": ")
         if key == "names":
             found.append(Entry(heading))
-        found[-1].lines[key].append([part.split(" | ") for part in rest.split(" // ")])
+        found[-1].lines[key].append(
+            [[t for text in part.split(" | ") for t in _spread(text)] for part in rest.split(" // ")]
+        )
     return found
 
 
@@ -74,6 +77,13 @@ def as_speech(text: str, random: Random) -> str:
     if text.isascii() and len(words) > 2 and random.random() < 0.3:
         words.insert(random.randrange(len(words)), random.choice(["uh", "um", "like", "so", "yeah"]))
     return " ".join(words) or text
+
+
+def _spread(text: str) -> list[str]:
+    """Up to eight of the sentences that a text with (a|b) choices stands for."""
+    parts = [part.split("|") for part in re.split(r"[()]", text)]
+    sentences = ["".join(choice) for choice in product(*parts)]
+    return Random(text).sample(sentences, min(len(sentences), 8))
 
 
 def _lines(name: str) -> list[tuple[str, str]]:

@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 
 from regulars.extraction.local.encoder import Floats
 from regulars.extraction.local.parameters.profile import Profile
-from regulars.extraction.local.parameters.space import ACTS, WORD_WIDTH, Space, unit
+from regulars.extraction.local.parameters.space import ACTS, WORD_WIDTH, Space, unit, whitening
 from regulars.extraction.local.parameters.words import words_of
 from regulars.extraction.local.reading import Encodings, split
 from regulars.schema import Parameter
@@ -26,7 +26,7 @@ flag indicating indicate showing customer customers caller user client person sa
 agreed requests conversation number name type kind each every any about ignore value le la les de du des un une que qui si
 el los las del es est en à ou et y o pour por para vrai faux verdadero falso cliente ลูกค้า ที่ ของ ว่า การ""".split()
 _WANTS = ("I want to {}", "Je voudrais {}", "Quiero {}", "อยาก{}")
-_FREQUENT_WORDS = 900
+_FREQUENT_WORDS = 1_000
 
 
 class Said(NamedTuple):
@@ -45,7 +45,7 @@ def fit_maps(examples: Sequence[Example], said: Sequence[Said], encodings: Encod
     spread = np.cov((vectors - means[classes]).T, aweights=share)
 
     texts = sorted({m.text[start:end] for e in examples for m in e.messages for start, end in split(m.text)})
-    texts = Random(0).sample(texts, min(len(texts), 30_000))
+    texts = Random(0).sample(texts, min(len(texts), 20_000))
     seen, contexts, sentences, words = Counter(), [], [], []
     for text, encoded in zip(texts, encodings.fetch(texts), strict=True):
         own = words_of(text, encoded)
@@ -57,7 +57,7 @@ def fit_maps(examples: Sequence[Example], said: Sequence[Said], encodings: Encod
                 sentences.append(encoded.vector)
                 words.append(lone)
     lone = encodings.vectors(sorted(set(words)))
-    word_basis = _whitening(np.cov(lone.T), 1.0)[:, :WORD_WIDTH]
+    word_basis = whitening(np.cov(lone.T), 1.0)[:, :WORD_WIDTH]
     targets = unit((encodings.vectors(words) - lone.mean(axis=0)) @ word_basis)
     inputs = np.hstack([unit(np.array(contexts)), np.array(sentences)])
     solved = np.linalg.solve(
@@ -67,7 +67,7 @@ def fit_maps(examples: Sequence[Example], said: Sequence[Said], encodings: Encod
 
     space = Space(
         means.mean(axis=0),
-        _whitening(spread, 1.0),
+        whitening(spread, 3.0),
         lone.mean(axis=0),
         word_basis,
         *np.vsplit(solved, 2),
@@ -84,7 +84,7 @@ def fit_catalogue(space: Space, said: Sequence[Said], encodings: Encodings) -> t
     """The space with a catalogue of what `said` holds, and the entries in its order."""
     order = [*ACTS, *sorted({item.entry for item in said} - set(ACTS))]
     classes = np.array([order.index(item.entry) for item in said])
-    model = LogisticRegression(C=25, max_iter=60, tol=1e-3).fit(
+    model = LogisticRegression(C=60, max_iter=60, tol=1e-3).fit(
         space.meanings(encodings.vectors(item.text for item in said)),
         classes,
         sample_weight=np.sqrt(20 / np.bincount(classes)[classes]),
@@ -156,19 +156,13 @@ def _names(space: Space, encodings: Encodings) -> dict[str, Floats]:
 
 def _frequent(examples: Sequence[Example], encodings: Encodings) -> np.ndarray:
     domains, counts = defaultdict(set), Counter()
-    for example in examples:
+    for example in examples[::2]:
         texts = [m.text[start:end] for m in example.messages for start, end in split(m.text)]
         for text, encoded in zip(texts, encodings.fetch(texts), strict=True):
             for word in words_of(text, encoded):
                 domains[word.spelling].add(example.domain)
                 counts[word.spelling] += 1
     spread = sorted(
-        (w for w in counts if counts[w] >= 15 and not w.isdigit()), key=lambda w: (-len(domains[w]), w)
+        (w for w in counts if counts[w] >= 8 and not w.isdigit()), key=lambda w: (-len(domains[w]), w)
     )
     return np.unique(np.array([crc32(word.encode()) for word in spread[:_FREQUENT_WORDS]], np.uint32))
-
-
-def _whitening(covariance: Floats, damping: float) -> Floats:
-    """Axes by falling variance, each scaled down by its spread, though not the faint ones up."""
-    variances, axes = (part[..., ::-1] for part in np.linalg.eigh(covariance))
-    return (axes / np.sqrt(variances + damping * variances.mean())).astype(np.float32)

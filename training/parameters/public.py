@@ -11,7 +11,7 @@ from regulars.conversation import Message
 from regulars.schema import Parameter
 from training import corpora
 from training.parameters.entries import FOLDS, Entry, Example, as_speech, entries, fold_of
-from training.parameters.written import request_parameter, topic_parameter
+from training.parameters.written import TYPES, plain_parameter, request_parameter, topic_parameter
 
 _LEADS = (
     "",
@@ -24,11 +24,30 @@ _ACTS = {"openinggreeting": "opening", "closinggreeting": "closing", "contentonl
 _SGD_ACTS = {"AFFIRM": "yes", "SELECT": "yes", "NEGATE": "no", "REQUEST_ALTS": "no", "GOODBYE": "closing"}
 _OPEN_SLOTS = ("cuisine", "genre")
 _DIALOGUES_PER_SERVICE = 110
+_UNRELATED = (
+    "Lines",
+    "Cars",
+    "Floors",
+    "Devices",
+    "Smoker",
+    "Homeowner",
+    "Paperless",
+    "Allergy",
+    "Heating",
+    "Language",
+)
 _CONVERSATIONS_PER_INTENT = 90
 
 
 def examples(folder: Path) -> list[Example]:
-    return [*_sgd(folder), *_multidogo(folder), *_abcd(folder)]
+    """Half of them also get a parameter that these corpora never speak of, which must stay empty."""
+    random, found = Random(0), [*_sgd(folder), *_multidogo(folder), *_abcd(folder)]
+    for example in random.sample(found, len(found) // 2):
+        file, entry = random.choice([(f, e) for f in TYPES for e in entries(f) if e.name in _UNRELATED])
+        example.parameters.append(unrelated := plain_parameter(file, entry, random))
+        example.labels[unrelated.variable] = {}
+        example.also = frozenset([f"written {file} {entry.domain}"])
+    return found
 
 
 def utterances(folder: Path) -> Iterator[tuple[str, Entry | str, str, int]]:
@@ -71,7 +90,11 @@ def _sgd(folder: Path) -> Iterator[Example]:
     for service, dialogues in by_service.items():
         slots = [s for s in schemas[service] if s["is_categorical"] or s["name"] in _OPEN_SLOTS]
         slots = [slot for slot in slots if seen[service, slot["name"]]]
-        for turns in random.sample(dialogues, min(len(dialogues), _DIALOGUES_PER_SERVICE) * bool(slots)):
+        chosen = random.sample(dialogues, min(len(dialogues), _DIALOGUES_PER_SERVICE) * bool(slots))
+        # Two slots with the same values are the hardest to tell apart, so such a service gives all it has.
+        if len({tuple(slot["possible_values"]) for slot in slots}) == 1 < len(slots):
+            chosen = dialogues * 2
+        for turns in chosen:
             lead, speech = random.choice(_LEADS), random.random() < 0.1
             parameters = [_slot_parameter(slot, seen[service, slot["name"]], lead) for slot in slots]
             messages = [
@@ -147,7 +170,7 @@ def _abcd(folder: Path) -> Iterator[Example]:
     random = Random(3)
     topics = next(entry for entry in entries("topics") if entry.domain == "abcd")
     loyalty, tiers = entries("choices")[0], ("gold", "silver", "bronze", "guest")
-    for index, record in list(enumerate(corpora.records(folder, "abcd"))) * 3:
+    for index, record in list(enumerate(corpora.records(folder, "abcd"))) * 2:
         messages = corpora.messages(record)
         topic, covering = topic_parameter(topics, random)
         name, about = random.choice(loyalty.get("names")), random.choice(loyalty.get("about"))

@@ -3,6 +3,7 @@
 import argparse
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from safetensors.numpy import save_file
 
 from regulars.extraction import local
 from regulars.extraction.contract import Task
-from regulars.extraction.local.parameters.candidates import Candidates, candidates
+from regulars.extraction.local.parameters.candidates import GIST, Candidates, candidates
 from regulars.extraction.local.parameters.passage import Passage
 from regulars.extraction.local.parameters.profile import Profile
 from regulars.extraction.local.parameters.scorer import RELATIONS, logits, relations
@@ -32,7 +33,7 @@ HELD_OUT = (
     *("written requests insurance", "written requests clinic", "written choices devices"),
     *("written choices trips", "written counts family", "written flags incident"),
 )
-WRITTEN = 14_000
+WRITTEN = 18_000
 
 
 class Case(NamedTuple):
@@ -80,20 +81,21 @@ def prepare(folder: Path, held_out: set[str]) -> tuple[Space, list[Case]]:
         for domain in item.domains if item.entry not in ACTS else ():
             entries_of[domain].add(item.entry)
 
-    random, spaces, profiles, cases = Random(0), {}, {}, []
+    profile = lru_cache(2_000)(lambda parameter: Profile(parameter, encodings, space))
+    random, spaces, cases = Random(0), {}, []
     for example in examples:
         # The scorer must also work where the catalogue knows nothing of the trade.
         is_unknown = example.domain not in held_out and random.random() < 0.3
         key = None if example.domain in held_out else (example.fold, example.domain * is_unknown)
         if key not in spaces:
             spaces[key] = fit_space.without(*folds[key[0]], entries_of[key[1]]) if key else space
-        if len(profiles) > 3_000:
-            profiles.clear()
-        for parameter in example.parameters:
-            if (key, parameter) not in profiles:
-                profiles[key, parameter] = Profile(parameter, encodings, spaces[key])
-        passage = Passage(Reading(Task(example.messages)).sentences, encodings, spaces[key])
-        cases += _cases(example, passage, [profiles[key, parameter] for parameter in example.parameters])
+        profiles = [profile(parameter) for parameter in example.parameters]
+        for own in profiles:
+            own.consult(spaces[key])
+        passage = Passage(
+            Reading(Task(example.messages)).sentences, encodings, spaces[key], example.parameters
+        )
+        cases += _cases(example, passage, profiles)
     return space, cases
 
 
@@ -114,12 +116,12 @@ def _cases(example: Example, passage: Passage, profiles: Sequence[Profile]) -> I
         yield Case(example.domain, parameter, set(shown), found, counted)
 
 
-def fit(cases: Sequence[Case], space: Space, seed: int, epochs: int = 8) -> dict[str, np.ndarray]:
+def fit(cases: Sequence[Case], space: Space, seed: int, epochs: int = 7) -> dict[str, np.ndarray]:
     torch.manual_seed(seed)
     random = Random(seed)
     batches = [list(_batches([case for case in cases if case.found], random)) for _ in range(epochs)]
     weights = _initial(batches[0][0][0].found, space)
-    optimiser = torch.optim.AdamW(weights.values(), weight_decay=0.05, fused=True)
+    optimiser = torch.optim.AdamW(weights.values(), weight_decay=0.15, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, 4e-3, total_steps=sum(map(len, batches)), pct_start=0.1
     )
@@ -146,12 +148,13 @@ def _batches(cases: list[Case], random: Random) -> Iterator[list[Case]]:
 
 
 def _initial(found: Candidates, space: Space) -> dict[str, torch.Tensor]:
-    word, own, message, gists = 48, 128, 16, (16, 8, 8, 6, 4)
+    word, own, message, gists = 48, 128, 16, (12, 8, 8, 8, 4)
     shapes = {
         "words": (found.window.shape[-1], word),
         "triples": (3 * word, word),
         **{f"meaning{part}": (found.meanings.shape[-1], width) for part, width in enumerate(gists)},
-        "own": (found.features.shape[-1] + 3 * word + sum(gists), own),
+        "own": (found.features.shape[-1] + 3 * word + 8 * found.answer_ids.shape[1] + sum(gists), own),
+        "gate": (gists[3], 3 * word),
         "deeper": (own, own),
         "belief": (own, 1),
         "message": (own, message),
@@ -161,6 +164,7 @@ def _initial(found: Candidates, space: Space) -> dict[str, torch.Tensor]:
     weights = {name: torch.randn(shape) / shape[0] ** 0.5 for name, shape in shapes.items()}
     weights |= {f"{name}.bias": torch.zeros(shape[1]) for name, shape in shapes.items()}
     weights["frequent"] = 0.1 * torch.randn(len(space.frequent) + 1, word)
+    weights["answers"] = 0.1 * torch.randn(len(space.frequent) + 1, 8)
     weights["places"] = 0.1 * torch.randn(found.window.shape[1], word)
     return {name: weight.requires_grad_() for name, weight in weights.items()}
 
@@ -180,10 +184,11 @@ def _loss(weights: dict[str, torch.Tensor], batch: Sequence[Case]) -> torch.Tens
             bags[-1][start:end][case.counted & (case.found.value == value)] = 0
             targets.append(float(value in case.wanted))
         start = end
+    is_gist = torch.arange(found.window.shape[-1]) >= found.window.shape[-1] - GIST
     # Whole inputs are hidden at random, so that no one of them is leaned on.
     found = found._replace(
-        meanings=found.meanings.float() * (torch.rand(size, found.meanings.shape[1], 1) > 0.25),
-        window=found.window.float(),
+        meanings=found.meanings.float() * (torch.rand(size, found.meanings.shape[1], 1) > 0.3),
+        window=found.window.float() * torch.where(is_gist, torch.rand(size, 1, 1) > 0.3, True),
         window_ids=found.window_ids * (torch.rand(found.window_ids.shape) > 0.15),
     )
     scores = logits(

@@ -3,12 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from random import Random
+
+from msgspec.structs import replace
 
 from regulars.conversation import Message, Value
 from regulars.schema import Parameter
 from training.parameters.entries import Entry, Example, as_speech, entries, fold_of, frames
 
+TYPES = {"choices": "string", "counts": "number", "flags": "boolean"}
 _NUMBER_WORDS = (
     "zero one two three four five six seven eight nine ten eleven twelve".split(),
     "zéro une deux trois quatre cinq six sept huit neuf dix onze douze".split(),
@@ -66,6 +70,24 @@ def topic_parameter(entry: Entry, random: Random) -> tuple[Parameter, dict[str, 
     return Parameter(name, "string", about, tuple(values), "replace"), covering
 
 
+def plain_parameter(file: str, entry: Entry, random: Random) -> Parameter:
+    """A choice, count or flag with all its values."""
+    values = {
+        "choices": [line[0][0] for line in entry.lines["value"]],
+        "counts": [int(number) for numbers in entry.get("range") for number in numbers.split()],
+        "flags": [True, False],
+    }[file]
+    name, about = random.choice(entry.get("names")), random.choice(entry.get("about"))
+    return Parameter(name, TYPES[file], about, tuple(values), "replace")
+
+
+@cache
+def _weighted(file: str) -> tuple[list[Entry], list[float]]:
+    """An entry with more sentences is drawn more often."""
+    choices = [entry for entry in entries(file) if entry.domain != "abcd"]
+    return choices, [(len(e.get("say") + e.get("say:true") + e.get("neutral")) + 3) ** 0.8 for e in choices]
+
+
 class Writer:
     """Writes one conversation, in one language."""
 
@@ -76,11 +98,11 @@ class Writer:
 
     def conversation(self) -> Example:
         random = self.random
-        files = [*["requests"] * 7, *["choices"] * 6, *["counts"] * 3, *["flags"] * 5]
+        files = [*["requests"] * 7, *["choices"] * 6, *["counts"] * 3, *["flags"] * 4, *["things"] * 2]
         domain, parts = self._part(random.choice([*files, "topics"]))
         parts, also = [parts], set()
         # Parts that are not said put their parameter in the schema, as one that must stay empty.
-        said = 1 + (random.random() < 0.3)
+        said = 1 + (random.random() < 0.35)
         for file in random.sample(sorted(set(files)), 3):
             other_domain, part = self._part(file)
             is_second_request = file == "requests" and parts[0].parameter.name in _REQUEST_NAMES
@@ -108,10 +130,19 @@ class Writer:
             if part.parameter.name in _REQUEST_NAMES and domain.startswith(("flags", "choices")):
                 if part not in parts[:said] or not part.values:
                     del labels[part.parameter.variable]
-        parameters = [part.parameter for part in parts]
+        parameters = [self._in_context(part.parameter, messages) for part in parts]
         return Example(
             f"written {domain}", messages, parameters, labels, fold_of(parts[0].source), frozenset(also)
         )
+
+    def _in_context(self, parameter: Parameter, messages: list[Message]) -> Parameter:
+        """A real description also has words that come up in any talk of its trade, and show nothing."""
+        said = " ".join(message.text for message in messages)
+        nouns = [noun for noun in self.chatter["context"].get("agent") if noun in said]
+        if not nouns or parameter.name in _REQUEST_NAMES or self.random.random() < 0.6:
+            return parameter
+        aside = f" {self.random.choice(['on their', 'for the', 'with this'])} {self.random.choice(nouns)}"
+        return replace(parameter, description=re.sub(r"(?=[,;.])", aside, parameter.description, count=1))
 
     def _append(self, messages: list[Message], more: list[Message]) -> int:
         """Add messages, often in the same breath as the last. Gives the index of the first."""
@@ -127,17 +158,13 @@ class Writer:
         return len(messages) - len(more)
 
     def _part(self, file: str) -> tuple[str, Part]:
-        # An entry with more sentences is drawn more often.
-        choices = [entry for entry in entries(file) if entry.domain != "abcd"]
-        weights = [
-            len(entry.get("say") + entry.get("say:true") + entry.get("neutral")) + 3 for entry in choices
-        ]
-        entry = self.random.choices(choices, weights)[0]
+        entry = self.random.choices(*_weighted(file))[0]
         write = {
             "requests": self._request,
             "choices": self._choice,
             "counts": self._count,
             "flags": self._flag,
+            "things": self._thing,
         }
         return f"{file} {entry.domain}", write.get(file, self._topic)(entry)
 
@@ -158,6 +185,9 @@ class Writer:
         one, two = random.sample(chosen[:2], 2)
         roles = {"v": entry, "w": one, "x": two if "{v}" in frame else entry, "y": one}
         slots = {slot: self._pick(e, "do") for slot, e in roles.items()}
+        slots["n"] = entry.name.split()[-1]
+        if "{n}" in frame:
+            return Part(parameter, self._fill(frame, **slots), [], frame)
         values = [names[roles[slot]] for slot in "vw" if f"{{{slot}}}" in frame and roles[slot] in names]
         return Part(parameter, self._fill(frame, **slots), values, slots["v" if "{v}" in frame else "x"])
 
@@ -175,7 +205,7 @@ class Writer:
             random.choice([line[0][0], *line[0]] if not wording else line[wording % len(line)])
             for line in lines
         ]
-        parameter = self._parameter(entry, "string", names)
+        parameter = replace(plain_parameter("choices", entry, random), values=tuple(names))
         kind = entry.get("kind")[0]
         if part := self._plain(
             entry, parameter, {line[0][0]: name for line, name in zip(lines, names, strict=True)}, kind
@@ -189,8 +219,8 @@ class Writer:
 
     def _count(self, entry: Entry) -> Part:
         random = self.random
-        numbers = [int(number) for number in entry.get("range")[0].split()]
-        parameter, kind = self._parameter(entry, "number", numbers), entry.get("kind")[0]
+        parameter, kind = plain_parameter("counts", entry, random), entry.get("kind")[0]
+        numbers = parameter.values
         if part := self._plain(entry, parameter, {str(number): number for number in numbers}, kind):
             return part
         v, x = random.sample(numbers, 2)
@@ -205,22 +235,36 @@ class Writer:
 
     def _flag(self, entry: Entry) -> Part:
         random = self.random
-        parameter, roll = self._parameter(entry, "boolean", [True, False]), random.random()
+        parameter, roll = plain_parameter("flags", entry, random), random.random()
         value = random.random() < 0.5
         source, opposite = (self._pick(entry, f"say:{str(side).lower()}") for side in (value, not value))
         key = "deny" if entry.get("deny") and random.random() < 0.4 else "ask"
         question, answer = self._pick(entry, key), "{yes}" if value == (key == "ask") else "{no}"
-        if roll < 0.5:
+        if roll < 0.48:
             return Part(parameter, self._fill(source), [value], source)
-        if roll < 0.54:
+        if roll < 0.51:
             return Part(parameter, self._fill(f"{opposite} > {{correction}} {source}"), [value], source)
-        if roll < 0.8:
-            reply = random.choice([answer, answer, source, f"{answer}, {source}"])
+        if roll < 0.75:
+            aside = random.choice(entry.get("neutral", self.language) or ["{detail}"])
+            reply = random.choice([answer, answer, source, f"{answer}, {source}", f"{answer}, {aside}"])
             return Part(parameter, self._fill(f"A: {question} > {reply}"), [value], source)
-        if roll < 0.85:
+        if roll < 0.79:
             return Part(parameter, self._fill(f"A: {question} > {{unsure}}"), [], question)
         source = random.choice(entry.get("neutral", self.language) or entry.get("neutral"))
         return Part(parameter, self._fill(source), [], source)
+
+    def _thing(self, entry: Entry) -> Part:
+        random = self.random
+        line = random.choice(entry.lines["thing"])
+        name = re.sub(r"^an? ", "", line[0][0]).title()
+        about = random.choice(entry.get("about")).format(line[0][0])
+        frame, thing = random.choice(frames(entry.get("kind")[0], self.language)), line[self.language][0]
+        values = [truth for slot, truth in (("{t}", True), ("{f}", False)) if slot in frame]
+        # Now and then it is another thing that the customer has or wants.
+        if random.random() < 0.15 and (other := random.choice(entry.lines["thing"])) is not line:
+            thing, values = other[self.language][0], []
+        parameter = Parameter(name, "boolean", about, (True, False), "replace")
+        return Part(parameter, self._fill(frame, t=thing, f=thing, x=thing), values, frame)
 
     def _plain(self, entry: Entry, parameter: Parameter, values: dict[str, Value], kind: str) -> Part | None:
         """Sometimes one of the entry's own sentences, in place of a frame."""
@@ -233,10 +277,6 @@ class Writer:
             source = self.random.choice(neutral)
             return Part(parameter, self._fill(source), [], source)
         return None
-
-    def _parameter(self, entry: Entry, kind: str, values: Sequence[Value]) -> Parameter:
-        name, about = self.random.choice(entry.get("names")), self.random.choice(entry.get("about"))
-        return Parameter(name, kind, about, tuple(values), "replace")
 
     def _spell(self, number: int) -> str:
         return (

@@ -14,7 +14,7 @@ from regulars.extraction.local.parameters.passage import Passage, at
 from regulars.extraction.local.parameters.profile import Profile, Terms
 from regulars.extraction.local.parameters.space import ACTS, Ints
 
-BEFORE, AFTER = 8, 6
+BEFORE, AFTER, ANSWER = 8, 6, 2
 GIST = 48
 _MOST = 40
 
@@ -31,6 +31,8 @@ class Candidates(NamedTuple):
     window: Floats
     """The features of the words around it."""
     window_ids: Ints
+    answer_ids: Ints
+    """The first words of the customer's turn: its own, or the reply if the candidate is the agent's."""
 
 
 def candidates(passage: Passage, profiles: Sequence[Profile]) -> list[Candidates | None]:
@@ -44,13 +46,16 @@ def candidates(passage: Passage, profiles: Sequence[Profile]) -> list[Candidates
     rivalry = np.array(
         [[p is not q and p.parameter.type == q.parameter.type for q in profiles] for p in profiles]
     )
-    found = []
+    found: list[Candidates | None] = []
     for index, profile in enumerate(profiles):
         match = _Match(passage, profile)
         word, value = match.places()
+        if not len(word):
+            found.append(None)
+            continue
         own_cues = np.hstack([cues[..., index], (cues * rivalry[index]).max(axis=-1)])
         subject = np.column_stack([subjects[:, index], (subjects * rivalry[index]).max(axis=-1)])
-        found.append(_describe(match, word, value, own_cues, subject, talk) if len(word) else None)
+        found.append(_describe(match, word, value, own_cues, subject, talk))
     return found
 
 
@@ -69,15 +74,13 @@ class _Match:
             self.words = np.maximum.reduceat(likenesses * terms.weights, terms.first, axis=2)
             shares = terms.weights / np.add.reduceat(terms.weights, terms.first)[terms.phrase]
             covers = [np.add.reduceat(passage.by_clause(x) * shares, terms.first, axis=1) for x in likenesses]
-        kinship = profile.kinship.T
-        nearest = np.exp((kinship - kinship.max(axis=0)) / 0.07) * (parameter.type != "number")
         self.clauses: Floats = np.stack(
             [
                 *covers,
                 passage.meaning @ profile.values.T,
                 passage.sentence_meaning @ profile.values.T,
-                passage.entries @ kinship,
-                passage.entries @ nearest,
+                passage.entries @ profile.kinship,
+                passage.entries @ profile.namesakes,
             ]
         ).astype(np.float32)
 
@@ -89,11 +92,12 @@ class _Match:
             promise = strength
         else:
             meant, spelled, alike, _, akin, named = self.clauses
-            fit = np.max([meant - 0.1, spelled, alike * 1.3, akin - 0.1, named * 0.8], axis=0)
+            fit = np.max([meant - 0.12, spelled, alike * 1.3, akin, named + 0.1], axis=0)
             if kind == "boolean":
-                fit = np.maximum(fit, passage.by_clause(strength) * 0.65).max(axis=1, keepdims=True) + 0 * fit
-            fit = np.where((fit >= fit.max(axis=1, keepdims=True) - 0.2) | (spelled > 0.6), fit, 0)
-            fit -= np.where(passage.is_agent, 0.45 if kind == "string" else 0.38, 0.27)[:, None]
+                fit = np.maximum(fit, passage.by_clause(strength) * 0.55).max(axis=1, keepdims=True) + 0 * fit
+            fit = np.where((fit >= fit.max(axis=1, keepdims=True) - 0.25) | (spelled > 0.6), fit, 0)
+            fit -= np.where(passage.is_agent, 0.45 if kind == "string" else 0.38, 0.25)[:, None]
+            fit[:, self.profile.is_catch_all] = 0  # Nothing that is said can show "other".
             # Each clause's best word, and any other that spells the value out.
             ranked = strength - np.arange(len(strength))[:, None] * 1e-6
             is_best = ranked == passage.by_clause(ranked)[passage.word_clause]
@@ -129,6 +133,7 @@ def _describe(
     features = np.hstack(
         [
             profile.traits[value],
+            np.column_stack([profile.familiarity[value], np.full(len(word), profile.familiarity.mean())]),
             talk[clause],
             fits[clause, :, value],
             (fits - others)[clause, :, value],
@@ -148,13 +153,19 @@ def _describe(
             passage.meaning[clause],
             at(passage.meaning, passage.prompt[clause]),
             at(passage.meaning, passage.reply[clause]),
-            np.tile(profile.description, (len(word), 1)),
+            np.tile(profile.subject, (len(word), 1)),
             profile.values[value],
         ],
         axis=1,
     )
     return Candidates(
-        word, value, passage.sentence[clause], features, meanings, *_window(match, word, value, cues)
+        word,
+        value,
+        passage.sentence[clause],
+        features,
+        meanings,
+        *_window(match, word, value, cues),
+        _answer(passage, clause),
     )
 
 
@@ -178,6 +189,14 @@ def _window(match: _Match, word: Ints, value: Ints, cues: Floats) -> tuple[Float
     gist = passage.word_vector[near, :GIST] * is_plain[..., None]
     window = np.concatenate([np.stack(signs, axis=-1), cues[near], gist], axis=-1, dtype=np.float32)
     return window * is_there[..., None], passage.word_id[near] * is_there
+
+
+def _answer(passage: Passage, clause: Ints) -> Ints:
+    own = passage.first_of_turn[passage.turn[clause]]
+    first = np.where(passage.is_agent[clause], passage.reply[clause], own)[:, None]
+    steps = np.arange(ANSWER)
+    words = passage.word_id.take(passage.first_word[first] + steps, mode="clip")
+    return np.where((first >= 0) & (steps < passage.length[first]), words, 0)
 
 
 def _talk(passage: Passage) -> Floats:

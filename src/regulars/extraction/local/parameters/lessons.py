@@ -64,7 +64,7 @@ def _learn(
         return {}
     # Untaught evidence needs every sentence encoded, and adds little about a vague parameter.
     clear = [] if all(map(is_vague, taught)) else profiles
-    rows, evidence = np.empty((len(given), wording.SIZE), np.float16), []
+    spellings, meanings, evidence = np.empty((len(given), wording.BUCKETS), np.float16), [], []
     for start in range(0, len(given), _AT_ONCE):
         readings = [Reading(Task(redact(example.messages))) for example in given[start : start + _AT_ONCE]]
         encodings = Encodings(encoder)
@@ -73,11 +73,12 @@ def _learn(
             for reading in readings
             for text in ([s.text for s in reading.sentences] if clear else wording.opening(reading.sentences))
         )
-        rows[start : start + _AT_ONCE] = [wording.raw(reading.sentences, encodings) for reading in readings]
+        spellings[start : start + _AT_ONCE] = [wording.spelling(reading.sentences) for reading in readings]
+        meanings += [wording.meaning(reading.sentences, encodings) for reading in readings]
         evidence += [
             dict(zip(clear, untaught.weigh(reading, clear, encodings), strict=True)) for reading in readings
         ]
-    teacher = Teacher(rows)
+    teacher = Teacher(spellings, np.array(meanings))
     learned = {}
     for profile in taught:
         parameter = profile.parameter

@@ -1,6 +1,7 @@
 """A stretch of conversation as arrays of its words and clauses, ready to be compared with any parameter."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from zlib import crc32
 
 import numpy as np
@@ -10,6 +11,7 @@ from regulars.extraction.local.encoder import Floats
 from regulars.extraction.local.parameters.space import Ints, Space, unit
 from regulars.extraction.local.parameters.words import Word, letters, numbers_of, words_of
 from regulars.extraction.local.reading import Encodings, Sentence
+from regulars.schema import Parameter
 
 _LENGTH = 80
 _CONTRAST = 0.6  # A clause's tokens have taken on some of the rest of their sentence. This takes it out.
@@ -30,11 +32,18 @@ def stretches(sentences: Sequence[Sentence]) -> Iterator[Sequence[Sentence]]:
 class Passage:
     """Arrays that begin with `word_` have a row for each word, and the others one for each clause."""
 
-    def __init__(self, sentences: Sequence[Sentence], encodings: Encodings, space: Space) -> None:
+    def __init__(
+        self,
+        sentences: Sequence[Sentence],
+        encodings: Encodings,
+        space: Space,
+        parameters: Sequence[Parameter],
+    ) -> None:
         self.sentences: list[Sentence] = []
         self.words: list[Word] = []
         first_tokens, first_words, numbers, tokens, vectors = [], [], [], [], []
         in_sentence: list[int] = []
+        parts: dict[int, str] = {}
         seen = 0
         for sentence in sentences:
             encoded = encodings[sentence.text]
@@ -43,6 +52,10 @@ class Passage:
             cuts = [start for start, _ in cut(sentence.text, encoded)[1:]]
             firsts = sorted({0, *(sum(word.end <= start for word in words[:-1]) for start in cuts)})
             first_words += [len(self.words) + first for first in firsts]
+            if len(firsts) > 1 and sentence.role == "customer":
+                starts = [words[first].start for first in firsts]
+                for clause, (start, end) in enumerate(pairwise([*starts, None]), len(in_sentence)):
+                    parts[clause] = sentence.text[start:end].rstrip(" ,;")
             in_sentence += [len(self.sentences)] * len(firsts)
             first_tokens += [seen + word.token for word in words]
             numbers += numbers_of(sentence.text, words)
@@ -66,13 +79,16 @@ class Passage:
         self.word_id: Ints = np.where(space.frequent[place] == hashes, place + 1, 0)
 
         rows, whole = np.concatenate(tokens, dtype=np.float32), np.array(vectors)
-        self.word_context = unit(_sums(rows, np.array(first_tokens)))
+        context = unit(_sums(rows, np.array(first_tokens)))
         self.word_vector = unit(
-            self.word_context @ space.from_context + (whole @ space.from_sentence)[self.word_sentence]
+            context @ space.from_context + (whole @ space.from_sentence)[self.word_sentence]
         )
         self.is_whole = np.bincount(self.sentence)[self.sentence] == 1
-        own, around = unit(_sums(self.word_context, self.first_word)), whole[self.sentence]
+        own, around = unit(_sums(context, self.first_word)), whole[self.sentence]
         own = np.where(self.is_whole[:, None], around, unit(own + _CONTRAST * (own - around)))
+        # Flags and lists of requests turn on what one clause says, so they are worth encoding it alone.
+        if any(parameter.type == "boolean" or parameter.mode == "append" for parameter in parameters):
+            own[list(parts)] = encodings.vectors(parts.values())
         self.meaning, self.sentence_meaning = space.meanings(own), space.meanings(whole)[self.sentence]
         self.entries = space.entries(self.meaning)
         self._follow_turns()

@@ -18,10 +18,8 @@ _SIDE = re.compile(
     r"\s*(?:when|if|means|si|quand|lorsque|cuando|เมื่อ|ถ้า|หาก)?",
     re.IGNORECASE,
 )
-_BROAD = re.compile(
-    r"\b(?:or|and|ou|et|o|y|other|others|else|general|misc\w*|autres?|divers|otr[oa]s?)\b|[&/]|และ|หรือ|อื่น",
-    re.IGNORECASE,
-)
+_CATCH_ALL = re.compile(r"^(?:others?|misc\w*|autres?|divers|otr[oa]s?)\b|\belse\b|อื่น", re.IGNORECASE)
+_BROAD = re.compile(rf"\b(?:or|and|ou|et|o|y|general)\b|[&/]|และ|หรือ|{_CATCH_ALL.pattern}", re.IGNORECASE)
 _JUDGEMENT = re.compile(
     r"sentiment|\bmood|\btone\b|emotion|priorit|severity|\brisk|humeur|prioridad|ánimo|อารมณ์", re.IGNORECASE
 )
@@ -74,17 +72,15 @@ class Profile:
             self.terms.contrast()
         self.terms.normalise()
 
-        self.description, named = space.meanings(encodings.vectors([parameter.description, name]))
-        self.subject = unit(self.description + named)
+        described, named = space.meanings(encodings.vectors([parameter.description, name]))
+        self.subject = unit(described + named)
         self.values = space.meanings(encodings.vectors(phrases))
         if parameter.type == "boolean":
             self.values = unit(self.values + 0.5 * named)
-        self.kinship = space.kinship(self.values) * (parameter.type != "number")
         self.is_broad = np.array([parameter.type == "string" and bool(_BROAD.search(p)) for p in phrases])
+        self.is_catch_all = [bool(_CATCH_ALL.search(str(value))) for value in parameter.values]
         self.is_judgement = bool(_JUDGEMENT.search(name))
-        self.likeness: Floats = (
-            self.values @ self.values.T - 2 * np.eye(len(phrases), dtype=np.float32)
-        ).max(axis=1)
+        likeness = (self.values @ self.values.T - 2 * np.eye(len(phrases), dtype=np.float32)).max(axis=1)
 
         words = np.bincount(self.terms.phrase) * (parameter.type == "string")
         self.traits = np.array(
@@ -100,14 +96,19 @@ class Profile:
                     np.log1p(words.mean()),
                     self.is_broad[index],
                     self.is_broad.mean(),
-                    max(self.likeness[index], 0) * (parameter.type != "number"),
-                    self.kinship[index].max(),
-                    self.kinship.max(axis=1).mean(),
+                    max(likeness[index], 0) * (parameter.type != "number"),
                 ]
                 for index, value in enumerate(parameter.values)
             ],
             np.float32,
         )
+        self.consult(space)
+
+    def consult(self, space: Space) -> None:
+        """Find the catalogue's entries that are akin to each value, and those that are nearest of all."""
+        self.kinship = space.kinship(self.values).T * (self.parameter.type != "number")
+        self.familiarity = self.kinship.max(axis=0)
+        self.namesakes = np.exp((self.kinship - self.familiarity) / 0.08) * (self.parameter.type != "number")
 
 
 def _sides(description: str) -> dict[bool, str]:

@@ -46,9 +46,13 @@ def logits(
     gists = [
         xp.tanh(layer(f"meaning{part}", found.meanings[:, part])) for part in range(found.meanings.shape[1])
     ]
+    # The same words mean one thing for what is owned and another for what is wanted, so the schema gates them.
+    said = xp.concatenate(around, axis=1) * (1 + xp.tanh(layer("gate", gists[3])))
+    answer = weights["answers"][found.answer_ids].reshape(len(said), -1)
     own = relu(
         layer(
-            "own", xp.concatenate([found.features, drop(xp.concatenate([*around, *gists], axis=1))], axis=1)
+            "own",
+            xp.concatenate([found.features, drop(xp.concatenate([said, answer, *gists], axis=1))], axis=1),
         )
     )
     own = own + relu(layer("deeper", drop(own)))

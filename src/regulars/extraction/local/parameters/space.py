@@ -74,3 +74,10 @@ def unit(rows: Floats) -> Floats:
 def softmax(scores: Floats) -> Floats:
     odds: Floats = np.exp(scores - scores.max(axis=-1, keepdims=True))
     return odds / odds.sum(axis=-1, keepdims=True)
+
+
+def whitening(covariance: Floats, damping: float) -> Floats:
+    """Axes by falling variance, each scaled down by its spread, though not the faint ones up."""
+    variances, axes = (part[..., ::-1] for part in np.linalg.eigh(covariance))
+    scaled: Floats = axes / np.sqrt(variances + damping * variances.mean() + 1e-9)
+    return scaled.astype(np.float32)

@@ -1,7 +1,8 @@
 """Learns a parameter from labelled conversations, and by cross-validation when to stay silent.
 
-The learner is ridge regression, whose leave-one-out predictions have a closed form: every example
-is scored by a model that never saw it, for the price of one fit.
+Two ridge regressions learn it, one from spelling and one from meaning. Their leave-one-out scores have a
+closed form, so each example is scored by models that never saw it, for the price of one fit. Those
+scores then teach how to blend the two with the untaught evidence, and where to set the threshold.
 """
 
 from collections.abc import Sequence
@@ -13,25 +14,32 @@ from numpy.typing import NDArray
 from regulars.extraction.local.encoder import Floats
 from regulars.extraction.local.parameters import wording
 from regulars.extraction.local.parameters.candidates import rivals
-from regulars.extraction.local.parameters.untaught import SURE, Evidence
-from regulars.extraction.local.reading import Encodings, Reading
+from regulars.extraction.local.parameters.space import unit, whitening
+from regulars.extraction.local.parameters.untaught import Evidence
+from regulars.extraction.local.reading import Encodings, Reading, Sentence
 from regulars.schema import Parameter
 
+Truth = NDArray[np.bool_]
+
 _RIDGE = 0.5
-_COST_OF_WRONG = 2.0  # in right values
+_PRECISION_WEIGHT = 1.8  # against recall's 1, in the harmonic mean that the threshold maximises
 _NO_SIGN = -6.0
 _BLOCK = 600
 
 
 class Lesson(NamedTuple):
-    """What the examples taught about one parameter."""
+    """What the examples taught about one parameter. It holds none of their text."""
 
-    weights: Floats
-    statistics: Floats
+    rarity: Floats
+    by_spelling: Floats
+    centre: Floats
+    basis: Floats
+    landmarks: Floats
+    """The meaning of each example."""
+    by_meaning: Floats
     blend: Floats
-    """Turns the learned scores and the untaught evidence into log odds."""
     outcome: Floats
-    """The threshold, and the precision and recall that it had in cross-validation."""
+    """The threshold in log odds, and the precision and recall that it had in cross-validation."""
 
     @property
     def threshold(self) -> float:
@@ -44,85 +52,123 @@ class Lesson(NamedTuple):
         said = [sentence for sentence in reading.sentences if sentence.role == "customer"]
         if not said:
             return []
-
-        def scores(*rows: Floats) -> Floats:
-            return wording.scaled(np.array(rows), self.statistics) @ self.weights
-
-        whole = scores(wording.raw(reading.sentences, encodings))
-        odds = (_signs(parameter, whole, [untaught]) @ self.blend)[0]
+        signs = _signs(parameter, *self._scores(reading.sentences, encodings), [untaught])
+        odds = (signs[0] * self.blend).sum(axis=1)
         passing = np.flatnonzero(odds >= self.threshold).tolist()
         shown = {item.value: item for item in untaught if item.odds > 0}
-        if any(value not in shown for value in passing):
+        if missing := [value for value in passing if value not in shown]:
             # The quote is the sentence that does most for the value.
-            alone = np.vstack([scores(wording.raw([sentence], encodings)) for sentence in said])
-            shown = {
-                value: Evidence(value, 0, said[int(alone[:, value].argmax())]) for value in passing
-            } | shown
+            alone = np.array([np.add(*self._scores([sentence], encodings))[0] for sentence in said])
+            shown |= {value: Evidence(value, 0, said[int(alone[:, value].argmax())]) for value in missing}
         return [shown[value]._replace(odds=float(odds[value])) for value in passing]
+
+    def _scores(self, sentences: Sequence[Sentence], encodings: Encodings) -> tuple[Floats, Floats]:
+        spelling = wording.weighted(wording.spelling(sentences)[None], self.rarity)
+        meaning = unit((wording.meaning(sentences, encodings)[None] - self.centre) @ self.basis)
+        return spelling @ self.by_spelling, _nearness(meaning, self.landmarks) @ self.by_meaning
 
 
 class Teacher:
-    """Holds the costly part, which is the same for every parameter."""
+    """Does once the costly part, which is the same for every parameter."""
 
-    def __init__(self, rows: Floats) -> None:
-        self._rows = rows
-        self._statistics = wording.statistics(rows)
-        self._blocks = [slice(start, start + _BLOCK) for start in range(0, len(rows), _BLOCK)]
-        kernel = np.empty((len(rows), len(rows)), np.float32)
+    def __init__(self, spellings: Floats, meanings: Floats) -> None:
+        count = len(meanings)
+        self._spellings = spellings
+        self._blocks = [slice(start, start + _BLOCK) for start in range(0, count, _BLOCK)]
+        seen = np.sum([np.count_nonzero(spellings[block], axis=0) for block in self._blocks], axis=0)
+        self._rarity = np.log((count + 1) / (seen + 0.5)).astype(np.float32)
+        kernel = np.empty((count, count), np.float32)
         for index, block in enumerate(self._blocks):
-            own = self._scaled(block)
+            own = self._weighted(block)
             kernel[block, block] = own @ own.T
             for earlier in self._blocks[:index]:
-                kernel[block, earlier] = own @ self._scaled(earlier).T
+                kernel[block, earlier] = own @ self._weighted(earlier).T
                 kernel[earlier, block] = kernel[block, earlier].T
-        kernel[np.diag_indices(len(rows))] += _RIDGE
-        self._inverse = np.linalg.inv(kernel)
+        self._centre = meanings.mean(axis=0)
+        centred = meanings - self._centre
+        # With few examples their own spread says little, so it is evened out less.
+        self._basis = whitening(centred.T @ centred / count, damping=2 + 1_000 / count)
+        self._landmarks = unit(centred @ self._basis)
+        self._kernels = kernel, _nearness(self._landmarks, self._landmarks)
+        for kernel in self._kernels:
+            _invert(kernel)
 
-    def teach(
-        self, parameter: Parameter, truth: NDArray[np.bool_], untaught: Sequence[Sequence[Evidence]]
-    ) -> Lesson:
+    def teach(self, parameter: Parameter, truth: Truth, untaught: Sequence[Sequence[Evidence]]) -> Lesson:
         """`truth` has a row for each example and a column for each value."""
-        duals = self._inverse @ truth.astype(np.float32)
-        left_out = truth - duals / np.diag(self._inverse)[:, None]
-        signs = _signs(parameter, left_out, untaught)
-        blend = _blend(signs.reshape(truth.size, -1), truth.ravel())
-        odds = signs @ blend
+        duals = [inverse @ truth.astype(np.float32) for inverse in self._kernels]
+        spelled, meant = (truth - d / np.diag(k)[:, None] for d, k in zip(duals, self._kernels, strict=True))
+        signs = _signs(parameter, spelled, meant, untaught)
+        blend = _blend(signs, truth)
+        odds = (signs * blend).sum(axis=2)
         if parameter.mode == "replace":
             odds = np.where(odds >= odds.max(axis=1, keepdims=True), odds, -np.inf)
-        weights = np.sum([self._scaled(block).T @ duals[block] for block in self._blocks], axis=0)
-        return Lesson(weights, self._statistics, blend, _outcome(odds.ravel(), truth.ravel()))
+        by_spelling = np.sum([self._weighted(block).T @ duals[0][block] for block in self._blocks], axis=0)
+        outcome = _outcome(odds.ravel(), truth.ravel())
+        return Lesson(
+            self._rarity, by_spelling, self._centre, self._basis, self._landmarks, duals[1], blend, outcome
+        )
 
-    def _scaled(self, block: slice) -> Floats:
-        return wording.scaled(self._rows[block], self._statistics)
+    def _weighted(self, block: slice) -> Floats:
+        return wording.weighted(self._spellings[block], self._rarity)
 
 
-def _signs(parameter: Parameter, scores: Floats, untaught: Sequence[Sequence[Evidence]]) -> Floats:
-    prior = np.full_like(scores, _NO_SIGN)
+def _nearness(meanings: Floats, landmarks: Floats) -> Floats:
+    return np.exp(2 * (meanings @ landmarks.T - 1))
+
+
+def _invert(kernel: Floats) -> None:
+    """Add the ridge and invert in place, by blocks, as `np.linalg.inv` would take seven times the memory."""
+    kernel[np.diag_indices(len(kernel))] += _RIDGE
+    for start in range(0, len(kernel), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        pivot, column = np.linalg.inv(kernel[block, block]), kernel[:, block].copy()
+        kernel[:, block] = 0
+        kernel[block, block] = np.eye(len(pivot))
+        row = pivot @ kernel[block]
+        kernel -= column @ row
+        kernel[block] = row
+
+
+def _signs(
+    parameter: Parameter, spelled: Floats, meant: Floats, untaught: Sequence[Sequence[Evidence]]
+) -> Floats:
+    """For each conversation and value: four signs of that value, and then the scores of every value."""
+    prior = np.full_like(spelled, _NO_SIGN)
     for row, evidence in zip(prior, untaught, strict=True):
         for item in evidence:
             row[item.value] = max(item.odds, _NO_SIGN)
+    scores = 3 * spelled + 2 * meant
     lead = (scores - np.maximum(rivals(scores), 0)) * (parameter.mode == "replace")
-    return np.stack([prior, 5 * scores, 5 * lead, np.ones_like(scores)], axis=-1)
+    every = np.repeat(np.hstack([spelled, meant])[:, None], scores.shape[1], axis=1)
+    return np.concatenate([np.stack([prior, scores, lead, np.ones_like(scores)], axis=-1), every], axis=-1)
 
 
-def _blend(signs: Floats, truth: NDArray[np.bool_]) -> Floats:
-    """Logistic regression that starts from trusting the untaught evidence alone, so few examples do no harm."""
-    start, firmness = np.array([1.0, 0, 0, 0]), np.diag([4.0, 1, 1, 1])
-    # With the logistic curve's steepest slope in place of its own, each step is sure to improve the fit.
-    step = np.linalg.inv(signs.T @ signs / 4 + firmness)
-    blend = start.copy()
-    for _ in range(500):
-        errors = truth - (0.5 + 0.5 * np.tanh(signs @ blend / 2))
-        blend += step @ (errors @ signs - firmness @ (blend - start))
-    return blend.astype(np.float32)
+def _blend(signs: Floats, truth: Truth) -> Floats:
+    """Weights for each value. They begin as trust in the untaught evidence alone, so few examples do no harm."""
+    shared = _logistic(
+        signs[..., :4].reshape(-1, 4), truth.ravel(), np.array([1, 0, 0, 0]), np.array([4, 1, 1, 1])
+    )
+    extra = signs.shape[-1] - 4
+    start, firmness = np.pad(shared, (0, extra)), np.array([100, 30, 30, 3] + [0.3] * extra)
+    return np.array([_logistic(signs[:, v], truth[:, v], start, firmness) for v in range(truth.shape[1])])
 
 
-def _outcome(odds: Floats, truth: NDArray[np.bool_]) -> Floats:
-    """The threshold that gains most, when a wrong value costs more than a right one is worth."""
-    thresholds = np.arange(SURE, 6, 0.1)
+def _logistic(signs: Floats, truth: Truth, start: Floats, firmness: Floats) -> Floats:
+    """Logistic regression by damped Newton steps, with each weight drawn to where it starts."""
+    weights = start.astype(np.float64)
+    for _ in range(60):
+        chance = 0.5 + 0.5 * np.tanh(signs @ weights / 2)
+        curvature = (signs.T * (chance * (1 - chance) + 0.01)) @ signs + np.diag(firmness)
+        weights += 0.5 * np.linalg.solve(curvature, (truth - chance) @ signs - firmness * (weights - start))
+    return weights.astype(np.float32)
+
+
+def _outcome(odds: Floats, truth: Truth) -> Floats:
+    """The best threshold, never one that keeps a value which is more likely wrong than right."""
+    thresholds = np.arange(0, 6, 0.1)
     kept = odds >= thresholds[:, None]
     right, found = (kept & truth).sum(axis=1), kept.sum(axis=1)
-    best = int(np.argmax(right - _COST_OF_WRONG * (found - right)))
+    best = int(np.argmax(right / (_PRECISION_WEIGHT * found + truth.sum()))) if right.any() else 10
     return np.array(
         [thresholds[best], right[best] / max(found[best], 1), right[best] / truth.sum()], np.float32
     )

@@ -35,7 +35,7 @@ def weigh(reading: Reading, profiles: Sequence[Profile], encodings: Encodings) -
     """For each parameter, evidence for each value of which there is any sign."""
     weighed: list[dict[int, Evidence]] = [{} for _ in profiles]
     for sentences in stretches(reading.sentences) if profiles else ():
-        passage = Passage(sentences, encodings, Space.shipped())
+        passage = Passage(sentences, encodings, Space.shipped(), [p.parameter for p in profiles])
         for profile, found, known in zip(profiles, candidates(passage, profiles), weighed, strict=True):
             if found is None:
                 continue
