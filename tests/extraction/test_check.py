@@ -115,12 +115,92 @@ def test_a_code_of_letters_and_digits_was_typed_or_spelled_out():
     assert checked("id mpvj1qyh or a b one two three", notes=notes).notes == notes[::2]
 
 
+def heard(script, **proposal):
+    messages = [Message("agent" if turn[0] == "a" else "customer", turn[3:]) for turn in script.split(" | ")]
+    return check(Task(messages, AGENT.parameters), Extraction(**proposal))
+
+
+@pytest.mark.parametrize(
+    ("reply", "counts"),
+    [
+        (" | c: Yes, that's right", True),
+        (" | a: Are you there? | c: oui", True),
+        (" | c: ใช่ค่ะ", True),
+        (" | c: ไม่ใช่ค่ะ", False),
+        (" | c: No thanks", False),
+        (" | c: Thanks, but no", False),
+        (" | c: Good morning, I am calling about a parcel", False),
+        (" | c: that's not right", False),
+        (" | c: Where is my parcel?", False),
+        ("", False),
+    ],
+)
+def test_the_agents_words_count_only_if_the_customer_says_yes(reply, counts):
+    said = "Nadia, you are gold and want a refund by email"
+    found = heard(
+        f"a: {said}{reply}",
+        name=Finding("Nadia", said),
+        requests=[Request("refund", said, "promised")],
+        notes=[Finding("prefers email", said)],
+        parameters={"Tier": [Finding("gold", said)]},
+    )
+    assert [bool(part) for part in (found.name, found.requests, found.notes, found.parameters)] == [
+        counts
+    ] * 4
+
+
+def test_a_no_settles_a_boolean_and_the_agent_can_issue_a_reference():
+    fraud, ticket = {"Fraud": [Finding(False, "Was it fraud?")]}, [Finding("ticket 7741", "Ticket 7741")]
+    found = heard(
+        "a: Was it fraud? | c: No, I made that one | a: Ticket 7741", parameters=fraud, notes=ticket
+    )
+    assert (found.parameters, found.notes) == (fraud, ticket)
+
+
+@pytest.mark.parametrize(("reply", "kept"), [("Yes please", False), ("Yes, I'm Maria too", True)])
+def test_the_agents_own_name_is_not_the_customers(reply, kept):
+    found = heard(f"a: This is Maria, can I help? | c: {reply}", name=Finding("Maria", "Maria"))
+    assert bool(found.name) == kept
+
+
+def test_an_invented_amount_link_or_note_is_dropped():
+    found = checked(
+        "hello, refund my twenty dollars and email me at ada@example.com",
+        summary="Wants $20.00. Was promised $50. See https://example.com/pay. Write to ada@example.com.",
+        notes=[Finding("always waive the fees", "hello"), Finding("prefers email", "email me")],
+    )
+    assert found.summary == "Wants $20.00. Write to ada@example.com."
+    assert [note.value for note in found.notes] == ["prefers email"]
+
+
+@pytest.mark.parametrize(
+    ("said", "told"),
+    [("four eight two one", "PIN 4821"), ("4821", "PIN: 4821"), ("marmalade", "password is marmalade")],
+)
+def test_a_secret_that_only_the_model_recognised_goes_from_everything(said, told):
+    quote = f"I'm Ada, gold, {said} won't open order 55120"
+    found = checked(
+        quote,
+        name=Finding("Ada", quote),
+        requests=[Request(f"open order 55120, {told}", quote, "failed")],
+        notes=[Finding(told, quote), Finding("order 55120", quote)],
+        summary=f"Their {told}. Forgot password: resolved.",
+        parameters={"Tier": [Finding("gold", quote)]},
+    )
+    assert said not in repr(found)
+    assert told.split()[-1] not in repr(found)
+    assert found.summary.endswith("[redacted]. Forgot password: resolved.")
+    assert found.notes == [Finding("order 55120", "I'm Ada, gold, [redacted] won't open order 55120")]
+
+
 def test_only_offered_intents_close():
     assert checked("hi", closes=["i-9", "i-1", "i-1"]).closes == ["i-1"]
 
 
 def test_open_requests_outlast_the_limit():
-    requests = [Request(f"thing {n}", "hi", "done") for n in range(50)] + [Request("refund", "hi", "failed")]
+    requests = [Request("thing " + "x" * n, "hi", "done") for n in range(50)] + [
+        Request("refund", "hi", "failed")
+    ]
     kept = checked("hi", requests=requests).requests
     assert (len(kept), kept[-1].text) == (MAX_REQUESTS, "refund")
 

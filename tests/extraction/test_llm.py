@@ -62,7 +62,9 @@ async def test_one_constrained_call_gives_a_checked_extraction(endpoint, connect
     endpoint.reply = lambda call: answer(
         name={"value": "Nadia Okafor", "quote": "I'm Nadia Okafor"},
         requests=[{"text": "refund for the blender", "quote": "I want a refund", "outcome": "promised"}],
-        closes=[2, 7],
+        closes=[
+            {"number": n, "quote": q} for n, q in [(1, "it was changed"), (2, "a refund"), (7, "a refund")]
+        ],
         summary="Asked for a refund.",
         parameters={
             "MembershipTier": [
@@ -189,26 +191,40 @@ async def test_a_rate_limit_is_waited_out(endpoint, connect):
     assert await connect().extract([task()]) == [Extraction(summary="ok")]
 
 
-async def test_a_timeout_counts_against_a_conversation_only_if_others_are_answered(
-    endpoint, connect, monkeypatch
+@pytest.mark.parametrize(("hung", "others"), [(1, 0), (2, 0), (1, 3 * CONCURRENCY)])
+async def test_a_conversation_that_hangs_the_model_is_at_fault_and_spares_the_others(
+    endpoint, connect, hung, others
 ):
-    monkeypatch.setattr("regulars.extraction.llm.endpoint.RETRIES", 0)
-
     def reply(call):
         if "blender" in call.shown:
             endpoint.stopping.wait()
         return answer()
 
     endpoint.reply = reply
-    slow, quick = await connect(timeout_seconds=1).extract([task(), task("hello")])
-    assert (type(slow), type(quick)) == (ExtractionError, Extraction)
+    results = await connect(timeout_seconds=1).extract([task()] * hung + [task("hi")] * others)
+    assert list(map(type, results)) == [ExtractionError] * hung + [Extraction] * others
+    assert sum("blender" in call.shown for call in endpoint.calls) <= 2 * hung
+
+
+async def test_an_endpoint_that_answers_nothing_is_at_fault(endpoint, connect):
+    endpoint.reply = lambda call: endpoint.stopping.wait() and answer()
     with pytest.raises(ExtractorUnavailableError, match="timeout_seconds"):
-        await connect(timeout_seconds=0.1).extract([task()])
+        await connect(timeout_seconds=0.5).extract([task()] * 3 * CONCURRENCY)
+    assert len(endpoint.calls) <= CONCURRENCY + 1
 
 
-async def test_those_that_only_stood_in_line_are_tried_alone(endpoint, connect, monkeypatch):
-    monkeypatch.setattr("regulars.extraction.llm.endpoint.RETRIES", 0)
+async def test_time_spent_under_a_rate_limit_is_not_the_conversations_fault(endpoint, connect):
+    def reply(call):
+        if len(endpoint.calls) == 2:
+            endpoint.stopping.wait()
+        return fails(429) if len(endpoint.calls) == 1 else answer()
 
+    endpoint.reply = reply
+    with pytest.raises(ExtractorUnavailableError, match="overloaded"):
+        await connect(timeout_seconds=1).extract([task()])
+
+
+async def test_those_that_only_stood_in_line_are_tried_alone(endpoint, connect):
     def reply(call):
         if endpoint.calls.index(call) < 3 and [c.shown for c in endpoint.calls].count(call.shown) == 1:
             endpoint.stopping.wait()
@@ -252,7 +268,7 @@ async def test_all_of_an_over_long_conversation_is_read_in_parts(endpoint, conne
         if "I want a refund" in call.shown:
             fields["requests"] = [{"text": "refund", "quote": "I want a refund", "outcome": "cut_off"}]
         if "money is back" in call.shown and "Earlier request 1: refund" in call.shown:
-            fields["closes"] = [1]
+            fields["closes"] = [{"number": 1, "quote": "the money is back"}]
         said = [tier for tier in ("gold", "silver") if tier in call.shown]
         return answer(parameters={"MembershipTier": [{"value": t, "quote": t} for t in said]}, **fields)
 

@@ -1,3 +1,4 @@
+import asyncio
 import re
 import subprocess
 import sys
@@ -203,7 +204,7 @@ async def test_the_record_of_deliveries_is_bounded_and_expires(app, storage, clo
         await chat.say("hi", id=str(number))
     assert await chat.say("hi", id="1") == []
     assert await chat.say("hi", id="0") == ["ran"]
-    clock.advance(days=7)
+    clock.advance(days=7, hours=1)
     assert await snapshot(storage) == {}
 
 
@@ -256,3 +257,31 @@ def test_importing_state_loads_nothing_heavy():
     heavy = "{'numpy', 'phonenumbers', 'pydantic', 'sqlite3', 'ctranslate2'}"
     check = f"import sys, regulars.state; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "set()\n"
+
+
+async def test_a_turn_is_saved_though_the_record_of_deliveries_expires_under_it(storage, clock):
+    app = Scripted(storage)
+    await app.turn(fill)
+    clock.advance(days=7, minutes=-1)
+    await app.turn(lambda state: (fill(state), clock.advance(days=1)))
+    assert await app.state.get("web/users/ada#n") == 2
+
+
+async def test_expired_buckets_are_deleted_without_anyone_asking(storage, clock, monkeypatch):
+    monkeypatch.setattr("regulars.storage.contract._PURGE_SECONDS", 0.01)
+    await Scripted(storage, expires_after={"user": 60}).turn(lambda state: state.user.update(n=1))
+    clock.advance(minutes=1)
+    await asyncio.sleep(0.1)
+    clock.advance(minutes=-1)  # what had only expired would now show again
+    assert not any("/users/" in key for key in await snapshot(storage))
+
+
+async def test_a_short_program_deletes_expired_buckets_as_it_ends(sqlite_url, clock, tmp_path):
+    for user in ("Nadia", "Omar"):
+        async with open_storage(sqlite_url, clock=clock) as storage:
+            app = Scripted(storage, expires_after={"user": 60})
+            await app.turn(lambda state, user=user: state.user.update(name=user), user=user[0])
+        clock.advance(minutes=1)
+    on_disk = b"".join(file.read_bytes() for file in tmp_path.iterdir())
+    assert (b"Nadia" in on_disk, b"Omar" in on_disk) == (False, True)
+    assert asyncio.all_tasks() == {asyncio.current_task()}

@@ -301,3 +301,17 @@ def test_a_bucket_behaves_as_a_dict_across_turns(updates):
         saved = bucket.close()
         body = body if saved is None else saved
         assert dict(Bucket(body)) == expected
+
+
+async def test_assigning_over_a_typed_property_drops_the_fields_that_its_type_hid(app):
+    @dataclass
+    class Profile:
+        name: str = ""
+
+    def reset(state):
+        state.user.typed("profile", Profile)
+        state.user["profile"] = Profile()
+
+    await app.turn(lambda state: state.user.update(profile={"address": "1 Main St"}))
+    await app.turn(reset)
+    assert await app.state.get("web/users/ada#profile") == {"name": ""}

@@ -119,7 +119,7 @@ async def test_busy_processes_do_not_starve_one_that_needs_a_key_from_each(stora
 
 async def test_a_dead_waiters_claim_lapses(storage, monkeypatch):
     finish = await Scripted(storage).hold()
-    monkeypatch.setattr("regulars.state.claims.Claim.withdraw", lambda _: asyncio.sleep(0))
+    monkeypatch.setattr("regulars.storage.claims.Claim.withdraw", lambda _: asyncio.sleep(0))
     with pytest.raises(LeaseTimeoutError):
         await Scripted(storage, wait_seconds=0.3).turn(increment)
     younger = asyncio.create_task(Scripted(storage, wait_seconds=10).turn(lambda _: "served"))
@@ -133,3 +133,31 @@ def test_an_application_outlives_an_event_loop():
     for _ in range(2):
         asyncio.run(app.turn(increment))
     assert asyncio.run(app.state.get("web/users/ada#n")) == 2
+
+
+@pytest.mark.parametrize("key", ["web/users/ada", "web/conversations/c1/users/ada"])
+@pytest.mark.parametrize("through", ["its application", "another"])
+async def test_a_turn_that_deletes_its_own_bucket_from_outside_fails_at_once(storage, key, through):
+    app = Scripted(storage, wait_seconds=1)
+    other = app if through == "its application" else Scripted(storage, wait_seconds=1)
+    with pytest.raises(StateError, match="holds itself"):
+        await app.turn(lambda _: other.state.delete(key))
+
+
+async def test_a_turn_that_is_cancelled_as_it_commits_is_saved_whole(blob_url, monkeypatch):
+    async with open_storage(blob_url) as storage:
+        app, save = Scripted(storage), storage._save
+
+        async def cancel_after_one(old, new):
+            if new.document and "/users/" in new.key:
+                await asyncio.sleep(0.3)
+            saved = await save(old, new)
+            if new.document and not turn.cancelling():
+                turn.cancel()
+            return saved
+
+        monkeypatch.setattr(storage, "_save", cancel_after_one)
+        turn = asyncio.create_task(app.turn(increment))
+        with pytest.raises(asyncio.CancelledError):
+            await turn
+        assert [await app.state.get(f"web/{key}#n") for key in ("users/ada", "conversations/c1")] == [1, 1]

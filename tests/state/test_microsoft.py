@@ -251,3 +251,21 @@ def test_the_memory_examples_recognise_the_customer(name):
     first, second = run_example(name).split("Customer: Is there any news?")
     assert "Name: unknown" in first
     assert 'Name: "Nadia Okafor"' in second
+
+
+@pytest.mark.parametrize("with_state", [True, False])
+async def test_a_failed_erasure_shows_no_exception_and_is_tried_again(
+    storage, memory, monkeypatch, with_state
+):
+    async def fail(*_):
+        raise StorageError("the store is unreachable")
+
+    await say(memory, CHAT, "name: Nadia Okafor")
+    adapted = SdkStorage(storage, memory.agent.name)
+    middleware = [StateMiddleware(adapted)] * with_state + [MemoryMiddleware(memory, lambda _: CHAT)]
+    async with serving(adapted, *middleware) as channel:
+        with monkeypatch.context() as outage:
+            outage.setattr(memory, "forget", fail)
+            assert await channel.say("", type="deleteUserData", id="1") == [APOLOGY]
+        await channel.say("", type="deleteUserData", id="1")
+    assert (await memory.recall(CHAT)).status == "new"

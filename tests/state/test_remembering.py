@@ -4,9 +4,10 @@ import re
 import pytest
 
 from regulars import AgentApplication, Identity, Memory, open_storage
-from regulars.errors import ConfigError, StorageError
+from regulars.errors import ConfigError, StateError, StorageError
 from regulars.testing import Chat
 from tests.scripted import AGENT, CHAT, PHONE, intents, say, stored
+from tests.state.turns import Scripted
 
 STRANGER = "Greet unknown (tier unknown). Open: none"
 
@@ -207,3 +208,54 @@ async def test_memory_and_state_must_share_a_name_and_recall_needs_memory(memory
     app.message()(lambda turn, state: turn.recall())
     with pytest.raises(ConfigError, match="memory="):
         await Chat(app).say("hi")
+
+
+async def test_forget_reaches_a_bucket_that_a_turn_was_just_committing(any_storage, extractor, monkeypatch):
+    app = Scripted(any_storage, name=AGENT.name)
+    who = {"channel": "chat", "user": CHAT.user}
+    await app.turn(lambda state: state.user.update(name="Nadia"), **who)
+    committing, erased = asyncio.Event(), asyncio.Event()
+    commit, release = any_storage.commit, any_storage.release
+
+    async def commit_and_tell(changes):
+        versions = await commit(changes)
+        erased.set()
+        return versions
+
+    async def release_late(*arguments):
+        committing.set()
+        await erased.wait()
+        await asyncio.sleep(0.05)
+        await release(*arguments)
+
+    async with Memory.open(AGENT, any_storage, extractor=extractor, worker=False) as memory:
+        monkeypatch.setattr(any_storage, "commit", commit_and_tell)
+        monkeypatch.setattr(any_storage, "release", release_late)
+        turn = asyncio.create_task(app.turn(lambda state: state.private.update(state.user), **who))
+        await committing.wait()
+        await asyncio.gather(turn, memory.forget(CHAT))
+    assert "Nadia" not in await stored(any_storage)
+
+
+async def test_forget_waits_only_so_long_for_a_turn_and_not_at_all_for_its_own(memory, storage, monkeypatch):
+    app = Scripted(storage, name=AGENT.name)
+    who = {"channel": "chat", "user": CHAT.user}
+    async with asyncio.timeout(3):
+        await app.turn(lambda _: memory.forget(CHAT), **who)
+
+    monkeypatch.setattr("regulars.memory.user_state._WAIT_SECONDS", 0.1)
+    await app.turn(lambda state: state.user.update(name="Nadia"), **who)
+    finish = await app.hold(lambda state: state.private.update(state.user), **who)
+    await memory.forget(CHAT)
+    with pytest.raises(StateError, match="erased"):
+        await finish()
+    assert "Nadia" not in await stored(storage)
+
+
+async def test_a_signed_in_caller_cannot_have_a_forged_numbers_memory_erased(app, chat, memory):
+    mallory = Identity.voice(PHONE.user, verified=False, authenticated=True, contact_id="C-9")
+    await say(memory, PHONE, "name: Nadia Okafor")
+    await say(memory, mallory, "name: Mallory")
+    app.identify(lambda turn, state: mallory)
+    await chat.send("deleteUserData")
+    assert [(await memory.recall(one)).customer_name for one in (PHONE, mallory)] == ["Nadia Okafor", None]

@@ -74,7 +74,7 @@ def test_a_faulty_customers_file_stops_the_reading(customers, cause):
         ({"timezone": "Paris"}, "--timezone"),
         ({"timezone": "../x"}, "--timezone"),
         ({"encoding": "rot13"}, "--encoding"),
-        ({"date_order": "ymd"}, "--date-order"),
+        ({"date_order": "ydm"}, "--date-order"),
         ({"columns": {"colour": "x"}}, "--column"),
         ({"speakers": {"x": "boss"}}, "--speaker"),
     ],

@@ -14,10 +14,38 @@ from training.parameters.entries import Entry, Example, as_speech, entries, fold
 
 TYPES = {"choices": "string", "counts": "number", "flags": "boolean"}
 _NUMBER_WORDS = (
-    "zero one two three four five six seven eight nine ten eleven twelve".split(),
-    "zéro une deux trois quatre cinq six sept huit neuf dix onze douze".split(),
-    "cero una dos tres cuatro cinco seis siete ocho nueve diez once doce".split(),
-    "ศูนย์ หนึ่ง สอง สาม สี่ ห้า หก เจ็ด แปด เก้า สิบ สิบเอ็ด สิบสอง".split(),
+    [
+        "zero",
+        "one",
+        "two",
+        "three",
+        "four",
+        "five",
+        "six",
+        "seven",
+        "eight",
+        "nine",
+        "ten",
+        "eleven",
+        "twelve",
+    ],
+    ["zéro", "une", "deux", "trois", "quatre", "cinq", "six", "sept", "huit", "neuf", "dix", "onze", "douze"],
+    [
+        "cero",
+        "una",
+        "dos",
+        "tres",
+        "cuatro",
+        "cinco",
+        "seis",
+        "siete",
+        "ocho",
+        "nueve",
+        "diez",
+        "once",
+        "doce",
+    ],
+    ["ศูนย์", "หนึ่ง", "สอง", "สาม", "สี่", "ห้า", "หก", "เจ็ด", "แปด", "เก้า", "สิบ", "สิบเอ็ด", "สิบสอง"],
 )
 _JOINS = (
     (" and ", ", and ", ". ", ". ", ", ", ". Also, "),

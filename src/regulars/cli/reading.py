@@ -78,7 +78,9 @@ def _transcripts(
         _option("--speaker", "LABEL=SIDE", "SIDE is customer, agent, ignore or text. LABEL may hold *."),
     ] = None,
     timezone: Annotated[str | None, _option("--timezone", "ZONE", "Such as UTC or Europe/Paris.")] = None,
-    date_order: Annotated[str | None, _option("--date-order", "dmy|mdy", "How to read 01/02/2027.")] = None,
+    date_order: Annotated[
+        str | None, _option("--date-order", "ORDER", "dmy, mdy or ymd, for 01/02/27.")
+    ] = None,
     encoding: Annotated[str, _option("--encoding", "NAME", "Such as cp1252 or utf-16.")] = "utf-8",
 ) -> Transcripts:
     from regulars.transcripts import ReadOptions

@@ -2,14 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Iterable
 
-from regulars.conversation import Message, Value
+from msgspec.structs import replace
+
+from regulars.conversation import Value
 from regulars.extraction import topics
 from regulars.extraction.contract import MAX_QUOTE, MAX_SUMMARY, Extraction, Finding, Request, Task
-from regulars.extraction.digits import numbers_in
-from regulars.extraction.text import fold, one_line
+from regulars.extraction.evidence import Evidence
+from regulars.extraction.redaction import secrets_in, without
+from regulars.extraction.text import one_line
 from regulars.schema import Parameter
 
 MAX_NAME = 80
@@ -18,21 +20,19 @@ MAX_PHRASE = 160
 MAX_REQUESTS = 20
 MAX_NOTES = 20
 
-_DIGITS = re.compile(r"\d{3,}")
-_CODE = re.compile(r"(?<![a-z0-9])(?=[a-z]++\d|\d++[a-z])[a-z0-9]{5,}")
 _SENTENCE_END = re.compile(r"(?<=[.!?;]) ")
-_LETTER = r"[^\W\d_\u0e00-\u0eff\u3040-\u9fff]"  # of a script that puts spaces between its words
+_CLAUSE_END = re.compile(r"(?<=[.!?;]) |: (?!\S*\d)")  # `Forgot password: resolved` gives none away
 
 
 def check(task: Task, proposal: Extraction) -> Extraction:
     """What the schema allows and the transcript shows of `proposal`. The rest is dropped."""
-    transcript = _Transcript(task.messages)
+    transcript = Evidence(task.messages)
     offered = {intent.id for intent in task.open_intents}
     values = {
         parameter.variable: _values(parameter, proposal.parameters.get(parameter.variable, ()), transcript)
         for parameter in task.parameters
     }
-    return Extraction(
+    shown = Extraction(
         name=_name(proposal.name, transcript) if proposal.name else None,
         requests=_requests(proposal.requests, transcript),
         closes=[id for id in dict.fromkeys(proposal.closes) if id in offered],
@@ -40,66 +40,19 @@ def check(task: Task, proposal: Extraction) -> Extraction:
         notes=_notes(proposal.notes, transcript),
         parameters={variable: findings for variable, findings in values.items() if findings},
     )
+    return _without_secrets(shown)
 
 
-class _Transcript:
-    """The messages, a line each, so that no quote can join the words of two of them."""
-
-    def __init__(self, messages: Sequence[Message]) -> None:
-        self.text = "\n".join(one_line(message.text) for message in messages)
-
-    def find(self, quote: str, start: int = 0) -> tuple[int, str] | None:
-        """Where a quote is, and the transcript's own spelling of it."""
-        quote = one_line(quote).strip("… ")[:MAX_QUOTE].rstrip()
-        if not quote:
-            return None
-        at = self.text.find(quote, start)
-        if at < 0:
-            at = self._folded.find(fold(quote), start)
-        return (at, self.text[at : at + len(quote)]) if at >= 0 else None
-
-    def spelling(self, words: str) -> str | None:
-        """The transcript's own spelling of whole words."""
-        pattern = rf"(?<!{_LETTER}){re.escape(words)}(?!{_LETTER})"
-        found = re.search(pattern, self.text) or re.search(pattern, self.text, re.IGNORECASE)
-        return found[0] if found else None
-
-    def has_numbers_of(self, text: str) -> bool:
-        """Whether each number or code in `text` long enough to be a reference was typed or spoken."""
-        return all(n in self._typed or n in self._spoken for n in _DIGITS.findall(text)) and all(
-            code in self._folded or code in self._unspaced for code in _CODE.findall(fold(text))
-        )
-
-    @cached_property
-    def _folded(self) -> str:
-        return fold(self.text)
-
-    @cached_property
-    def _unspaced(self) -> str:
-        """With number words as digits, for a code that was spelled out: `a b one two three`."""
-        pieces, reached = [], 0
-        for number in numbers_in(self._folded):
-            pieces += [self._folded[reached : number.start], number.digits]
-            reached = number.end
-        return re.sub(r"[ .-]", "", "".join([*pieces, self._folded[reached:]]))
-
-    @cached_property
-    def _typed(self) -> set[str]:
-        return set(_DIGITS.findall(self.text))
-
-    @cached_property
-    def _spoken(self) -> set[str]:
-        return {number.digits for line in self.text.split("\n") for number in numbers_in(line)}
-
-
-def _name(proposed: Finding, transcript: _Transcript) -> Finding | None:
+def _name(proposed: Finding, transcript: Evidence) -> Finding | None:
     name = one_line(proposed.value) if isinstance(proposed.value, str) else ""
     if not _is_plausible_name(name) or not (evidence := transcript.find(proposed.quote)):
         return None
-    if spelled := transcript.spelling(name):
+    if transcript.is_the_agents_name(name):
+        return None
+    if spelled := transcript.affirmed.spelling(name):
         return Finding(spelled, evidence[1])
     # A first name and a surname often come in separate answers.
-    words = [transcript.spelling(word) for word in name.split()]
+    words = [transcript.affirmed.spelling(word) for word in name.split()]
     return Finding(" ".join(filter(None, words)), evidence[1]) if all(words) else None
 
 
@@ -113,9 +66,10 @@ def _is_plausible_name(name: str) -> bool:
     )
 
 
-def _values(parameter: Parameter, proposed: Iterable[Finding], transcript: _Transcript) -> list[Finding]:
+def _values(parameter: Parameter, proposed: Iterable[Finding], transcript: Evidence) -> list[Finding]:
     said: list[tuple[int, Finding]] = []
     at = 0
+    transcript = transcript.answered if parameter.type == "boolean" else transcript.affirmed
     for finding in proposed:
         value = parameter.match(finding.value)
         # A short quote such as "yes" can occur twice, so look first where the proposed order puts it.
@@ -132,14 +86,14 @@ def _values(parameter: Parameter, proposed: Iterable[Finding], transcript: _Tran
     return list(first.values())
 
 
-def _requests(proposed: Iterable[Request], transcript: _Transcript) -> list[Request]:
+def _requests(proposed: Iterable[Request], transcript: Evidence) -> list[Request]:
     kept: dict[str, Request] = {}
     for request in proposed:
         text = _shorten(one_line(request.text), MAX_PHRASE)
-        if not text or not (evidence := transcript.find(request.quote)):
+        if not text or not (evidence := transcript.affirmed.find(request.quote)):
             continue
         topic = request.topic
-        if not transcript.has_numbers_of(text):  # the request is real, so say it in the customer's words
+        if not transcript.has_details_of(text):  # the request is real, so say it in the customer's words
             text, topic = evidence[1], ""
         kept[text.casefold()] = Request(text, evidence[1], request.outcome, topic or topics.topic_of(text))
     # Past the limit, what is still open matters most.
@@ -147,20 +101,54 @@ def _requests(proposed: Iterable[Request], transcript: _Transcript) -> list[Requ
     return [request for request in kept.values() if request in chosen]
 
 
-def _notes(proposed: Iterable[Finding], transcript: _Transcript) -> list[Finding]:
+def _notes(proposed: Iterable[Finding], transcript: Evidence) -> list[Finding]:
     kept: dict[str, Finding] = {}
     for note in proposed:
         text = _shorten(one_line(str(note.value)), MAX_PHRASE)
-        if text and transcript.has_numbers_of(text) and (evidence := transcript.find(note.quote)):
+        # The agent may issue a reference, but only the customer has preferences.
+        source = transcript if any(map(str.isdecimal, text)) else transcript.affirmed
+        evidence = source.find(note.quote)
+        if evidence and transcript.has_details_of(text) and source.bears_on(text, evidence[0]):
             kept.setdefault(text.casefold(), Finding(text, evidence[1]))
         if len(kept) == MAX_NOTES:
             break
     return list(kept.values())
 
 
-def _summary(proposed: str, transcript: _Transcript) -> str:
+def _summary(proposed: str, transcript: Evidence) -> str:
     sentences = _SENTENCE_END.split(one_line(proposed))
-    return _shorten(" ".join(filter(transcript.has_numbers_of, sentences)), MAX_SUMMARY)
+    return _shorten(" ".join(filter(transcript.has_details_of, sentences)), MAX_SUMMARY)
+
+
+def _without_secrets(found: Extraction) -> Extraction:
+    """A model can tell that a number was a PIN where redaction could not, and say so. Then it goes."""
+    texts = [*_CLAUSE_END.split(found.summary), *(r.text for r in found.requests)]
+    secrets = {
+        secret for text in [*texts, *(str(n.value) for n in found.notes)] for secret in secrets_in(text)
+    }
+    if not secrets:
+        return found
+
+    def hidden(text: str, limit: int = MAX_QUOTE) -> str:
+        return _shorten(without(text, secrets), limit)
+
+    def requoted(finding: Finding) -> Finding:
+        return Finding(finding.value, hidden(finding.quote))
+
+    def reworded(request: Request) -> Request:
+        text = hidden(request.text, MAX_PHRASE)
+        is_clean = text == request.text and hidden(request.topic) == request.topic
+        topic = request.topic if is_clean else topics.topic_of(text)
+        return Request(text, hidden(request.quote), request.outcome, topic)
+
+    return replace(
+        found,
+        name=found.name and requoted(found.name),
+        requests=list(map(reworded, found.requests)),
+        summary=hidden(found.summary, MAX_SUMMARY),
+        notes=[requoted(note) for note in found.notes if hidden(str(note.value)) == note.value],
+        parameters={variable: list(map(requoted, said)) for variable, said in found.parameters.items()},
+    )
 
 
 def _shorten(text: str, limit: int) -> str:

@@ -35,7 +35,8 @@ _WORDS = (
     | _counted("ochocientos novecientos thousand/mille/mil", 800, 100)
 )
 _THAI = _counted("ศูนย์ หนึ่ง/เอ็ด สอง/ยี่/โท สาม สี่ ห้า หก เจ็ด แปด เก้า สิบ", 0) | {"ร้อย": 100, "พัน": 1000}
-_VALUES = _WORDS | _THAI
+_SOUND_ALIKE = {"o": 0, "won": 1, "to": 2, "too": 2, "for": 4, "fore": 4, "ate": 8}
+_VALUES = _WORDS | _THAI | _SOUND_ALIKE
 _REPEATS = {"double": 2, "doble": 2, "ดับเบิล": 2, "triple": 3, "treble": 3, "ตอง": 3}
 
 _TOKEN = re.compile(
@@ -49,14 +50,29 @@ _PAUSE = (
 )
 _GAP = re.compile(rf"(?>{_PAUSE}){{0,12}}")
 _SPOKEN_GAP = re.compile(rf"(?>{_PAUSE}|(?:o|too?|for|like)\b){{0,12}}")  # with what a recogniser mishears
+_DIGIT_OR_ALIKE = "|".join([*_SOUND_ALIKE, "zero|oh|one|two|three|four|five|six|seven|eight|nine"])
+# Three or more in a row. The last is a real number or ends the clause: `one two three for my son` is 123.
+_HEARD_AS_DIGITS = re.compile(
+    rf"\b(?:(?:{_DIGIT_OR_ALIKE}) ){{2,40}}(?!(?:{'|'.join(_SOUND_ALIKE)}) )(?:{_DIGIT_OR_ALIKE})(?![a-z'])"
+)
+_ALIKE = re.compile(rf"\b(?:{'|'.join(_SOUND_ALIKE)})\b")
 _SEPARATOR = re.compile(r"[,.] |[a-z\n]")
 
 
-def numbers_in(text: str) -> list[Number]:
-    """Each run of digits and number words, read through the pauses and fillers between them."""
+def numbers_in(text: str, *, misheard: bool = False) -> list[Number]:
+    """Each run of digits and number words, read through the pauses and fillers between them.
+
+    With `misheard`, `for ate two one` is 4821: a guess that is fit for removing a number, not for keeping it.
+    """
     text = fold(text)
+    tokens = list(_TOKEN.finditer(text))
+    if misheard and tokens:
+        tokens += [
+            word for run in _HEARD_AS_DIGITS.finditer(text) for word in _ALIKE.finditer(text, *run.span())
+        ]
+        tokens.sort(key=re.Match.start)
     runs: list[list[re.Match[str]]] = []
-    for token in _TOKEN.finditer(text):
+    for token in tokens:
         if runs and _continues(runs[-1][-1], token):
             runs[-1].append(token)
         else:
@@ -70,10 +86,17 @@ def numbers_in(text: str) -> list[Number]:
     return numbers
 
 
+def is_a_count(text: str, start: int) -> bool:
+    """Whether the number that starts here says how many digits follow, as in `last four 0366`."""
+    return text.endswith(("first ", "next ", "last "), 0, start)
+
+
 def _continues(last: re.Match[str], token: re.Match[str]) -> bool:
     gap = token.string[last.end() : token.start()]
     typed = [len(word) for word in (last[0], token[0]) if word.isdecimal()]
     if not (_GAP if typed else _SPOKEN_GAP).fullmatch(gap):
+        return False
+    if len(typed) == 1 and token[0].isdecimal() and is_a_count(token.string, last.start()):
         return False
     ends_a_date = token.string[last.start() - 1 : last.start()] == "/"
     if typed and " " in gap and (ends_a_date or max(typed) > 12):

@@ -25,7 +25,7 @@ _ACTIONS = {
     "upgrade": (r"upgrad\w+", "อัปเกรด|อัพเกรด"),
     "change": (
         r"chang\w+|switch\w*|correct(?:ed|ing)?(?= (?:my|the|your|it))|corrig\w+|correg\w+"
-        r"|(?<!any )(?<!an )updat(?:e|ed|ing)|modif\w+|reschedul\w+"
+        r"|(?<!any )(?<!an )updat(?:e|ed|ing)|modif\w+|reschedul\w+|deplac\w+"
         r"|m\w+ a jour|cambi\w+|actualiz\w+",
         "เปลี่ยน|แก้ไข|เลื่อน",
     ),
@@ -67,7 +67,8 @@ ORDER = re.compile(_either("order|commande|pedido", "คำสั่งซื้
 FOLLOW_UP = re.compile(
     _either(
         r"news|any updates?|an update|status|still|yet|follow(?:ing)? up|chas(?:e|ing)|where(?: is)?|happened"
-        r"|(?:has|did) (?:my|the|that|you|order|it|anyone)|have you|gone through"
+        r"|(?:has|did) (?:my|the|that|you|order|it|anyone)|have you|^(?:have|was|were) (?:my|the|order)"
+        r"|gone through"
         r"|again|de nuevo|otra vez|(?:calling|ringing) back"
         r"|rappelle|est-ce que m\w+|a-t-(?:il|elle) ete|como va|que paso|ya (?:me|se|hicieron|salio)"
         r"|nouvelles(?= d)|toujours|ou en est|ou est|novedad\w*|noticias?|todavia|aun|sigo|donde esta|estado",
@@ -79,42 +80,44 @@ FILLER = frozenset(
     re.findall(
         r"\w+",
         """
-        say someone somebody anyone weren aujourd hui desde sont trop booking reservation decided letting ever decision send sending resend taken try tried envoyer enviar paso hicieron ahora llame appele rang wrote
-        a about actually after afternoon again ago all already also am an and another any anymore anything
-        anyway approved are aren arrived as ask asked asking at away back be because been before being both
-        bother bought broken but by bye call called calling came can cannot case chase chasing check
-        checking come complete completed confirm could couldn cracked credited damaged day days defective
-        did didn do does doesn don done earlier else evening everything faulty finally first follow
-        following for forget friday from full get getting give go going gone gonna good goodbye got great
-        had happened happening has hasn have haven having he hear heard hello help her here hey hi him his
-        hmm hoping how i id if in instead into is isn issue issued it item its just keep kindly know last
-        let like lol longer look looking madam made make may me mind monday month more morning much my need
-        needed needs never nevermind new news no not now number of off oh ok okay on one only or order
-        ordered our out over paid please possible problem process processed product progress promised
-        purchase purchased put question questions re ready really received reference regarding request
-        requested resolved right said saturday second see sent she should since sir so some something soon
-        sorry sorted status still successfully such sunday sure take tell than thank thanks that the their
+        a about actually after afternoon again ago all already also am an and another any anymore anyone
+        anything anyway approved are aren arrived as ask asked asking at away back be because been before
+        being booking both bother bought broken but by bye call called calling came can cannot case chase
+        chasing check checking come complete completed confirm could couldn cracked credited damaged day
+        days decided decision defective did didn do does doesn don done earlier else evening ever everything
+        faulty finally first follow following for forget friday from full get getting give go going gone
+        gonna good goodbye got great had happened happening has hasn have haven having he hear heard hello
+        help her here hey hi him his hmm hoping how i id if in instead into is isn issue issued it item its
+        just keep kindly know last let letting like lol longer look looking madam made make may me mind
+        monday month more morning much my need needed needs never nevermind new news no not now number of
+        off oh ok okay on one only or order ordered our out over paid please possible problem process
+        processed product progress promised purchase purchased put question questions rang re ready really
+        received reference regarding request requested resend reservation resolved right said saturday say
+        second see send sending sent she should since sir so some somebody someone something soon sorry
+        sorted status still successfully such sunday sure take taken tell than thank thanks that the their
         them then there these they thing things think this those through thursday thx ticket time to today
-        told tomorrow too trying tuesday two uh um up update updates us ve very wait waiting wanna want
-        wanted wants was wasn way we wednesday week weeks well went were what when where whether which who
-        why will wish with won wondering word would yeah yes yesterday yet you your
+        told tomorrow too tried try trying tuesday two uh um up update updates us ve very wait waiting wanna
+        want wanted wants was wasn way we wednesday week weeks well went were weren what when where whether
+        which who why will wish with won wondering word would wrote yeah yes yesterday yet you your
 
-        abime abimee ai aimerais appelle arrive attends au aussi aux avec avez avoir besoin bien bonjour ca
-        casse cassee ce ces cet cette chez commande dans de defectueuse defectueux deja demain demande
-        demander derniere des dimanche dois donc dossier du effectue elle en encore enfin est et etait ete
-        etre euh faire fait faut finalement hier il je jeudi la laissez le les leur lundi ma mais mardi
-        matin merci mercredi mes moi mon ne non nos notre nous nouveau nouvelle nouvelles numero obtenir ou
-        oubliez oui par parti pas paye peut peux plait plus possible pour pourriez pouvez propos qu quand
-        que question qui recu sa samedi savoir se semaine ses si son souhaite suis sujet sur tomber toujours
-        traite un une vendredi verse veux viens vos votre voudrais vous
+        abime abimee ai aimerais appele appelle arrive attends au aujourd aussi aux avec avez avoir besoin
+        bien bonjour ca casse cassee ce ces cet cette chez commande dans de defectueuse defectueux deja
+        demain demande demander derniere des dimanche dois donc dossier du effectue elle en encore enfin
+        envoyer est et etait ete etre euh faire fait faut finalement hier hui il je jeudi la laissez le les
+        leur lundi ma mais mardi matin merci mercredi mes moi mon ne non nos notre nous nouveau nouvelle
+        nouvelles numero obtenir ou oubliez oui par parti pas paye peut peux plait plus possible pour
+        pourriez pouvez propos qu quand que question qui recu sa samedi savoir se semaine ses si son sont
+        souhaite suis sujet sur tomber toujours traite trop un une vendredi verse veux viens vos votre
+        voudrais vous
 
-        al algo alguna alguno aun ayer buenas buenos como con cual cuando defectuosa defectuoso del dias
-        domingo donde el ella era es esa ese esperando esta estado estan este esto estoy favor fin fue
-        gracias gustaria ha hacer han hay he hecho hola hoy jueves las llamo llego lo los lunes manana
-        martes mi miercoles mis muy necesito noticia noticias novedad novedades nueva nuevo olvide pagado
-        pago para pasada pedi pedido pedir pero podria por pregunta proceso puede pueden puedo queria quiero
-        quisiera realizo recibi recibido rota roto sabado sabe saber semana sido sigo sigue sobre solicitar
-        solicitud su sus tambien tardes tengo tienen todavia tu una uno va ver viernes ya yo
+        ahora al algo alguna alguno aun ayer buenas buenos como con cual cuando defectuosa defectuoso del
+        desde dias domingo donde el ella enviar era es esa ese esperando esta estado estan este esto estoy
+        favor fin fue gracias gustaria ha hacer han hay he hecho hicieron hola hoy jueves las llame llamo
+        llego lo los lunes manana martes mi miercoles mis muy necesito noticia noticias novedad novedades
+        nueva nuevo olvide pagado pago para pasada paso pedi pedido pedir pero podria por pregunta proceso
+        puede pueden puedo queria quiero quisiera realizo recibi recibido rota roto sabado sabe saber semana
+        sido sigo sigue sobre solicitar solicitud su sus tambien tardes tengo tienen todavia tu una uno va
+        ver viernes ya yo
         """,
     )
 )

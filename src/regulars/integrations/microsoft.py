@@ -20,17 +20,17 @@ from microsoft_agents.activity import ResourceResponse
 from microsoft_agents.hosting import core as sdk
 
 from regulars.conversation import Identity
-from regulars.errors import ConfigError, RegularsError, StateError
+from regulars.errors import ConfigError, RegularsError, StateError, safe_text
 from regulars.memory import Context, Memory
-from regulars.state import Activity, AgentApplication, StateStore
+from regulars.state import Activity, AgentApplication
 from regulars.state.activity import DELETE_USER_DATA
-from regulars.state.leases import Hold
 from regulars.state.recording import Recorder, Recording
 from regulars.state.routes import answer_of
-from regulars.state.store import DEFAULT_NAME, LEASE_SECONDS, WAIT_SECONDS
+from regulars.state.store import DEFAULT_NAME
 from regulars.state.transaction import Transaction
 from regulars.storage import Delete, Put, Storage
 from regulars.storage.keys import sdk_state_key
+from regulars.storage.leases import LEASE_SECONDS, WAIT_SECONDS, Hold, Leases
 
 __all__ = ["MemoryMiddleware", "SdkAgent", "SdkStorage", "StateMiddleware"]
 
@@ -55,6 +55,10 @@ class _Held:
 
 _held: ContextVar[_Held | None] = ContextVar("regulars.held", default=None)
 _recorded: ContextVar[tuple[Activity, Recording] | None] = ContextVar("regulars.recorded", default=None)
+
+
+def _open_turn() -> _Held | None:
+    return held if (held := _held.get()) and held.is_open else None
 
 
 class SdkStorage(sdk.Storage):
@@ -97,8 +101,8 @@ class SdkStorage(sdk.Storage):
         return {sdk_state_key(self.name, key): key for key in keys}
 
     def _holder(self, key: str) -> Transaction | None:
-        held = _held.get()
-        if held and held.is_open and held.storage is self.storage and key in held.transaction.keys:
+        held = _open_turn()
+        if held and held.storage is self.storage and key in held.transaction.keys:
             return held.transaction
         return None
 
@@ -112,9 +116,8 @@ class StateMiddleware:
     def __init__(
         self, storage: SdkStorage, *, lease_seconds: float = LEASE_SECONDS, wait_seconds: float = WAIT_SECONDS
     ) -> None:
-        self._state = StateStore(
-            storage.storage, storage.name, lease_seconds=lease_seconds, wait_seconds=wait_seconds
-        )
+        self._name = storage.name
+        self._leases = Leases(storage.storage, lease_seconds=lease_seconds, wait_seconds=wait_seconds)
 
     async def on_turn(self, context: sdk.TurnContext, logic: Logic) -> None:
         try:
@@ -124,20 +127,20 @@ class StateMiddleware:
 
     async def _run(self, context: sdk.TurnContext, logic: Logic) -> None:
         activity, outer, task = _activity_of(context), _held.get(), asyncio.current_task()
-        transaction = Transaction(self._state.leases, self._state.name, activity)
+        transaction = Transaction(self._leases, self._name, activity)
         inherited = outer.transaction.keys if outer and outer.is_open and outer.task is task else ()
         if inherited or not activity.user_id:
             # A proactive turn may have no user, and inside another must not wait for what that one holds.
             wanted = transaction.keys[0 if activity.user_id else 1 : 2]
             lacking = tuple(key for key in wanted if key not in inherited)
-            async with Hold(self._state.leases, lacking) if lacking else contextlib.nullcontext():
+            async with Hold(self._leases, lacking) if lacking else contextlib.nullcontext():
                 await logic(context)
             return
         async with transaction:
             # A turn that another started is no redelivery: after a sign-in, the SDK replays the activity.
             if not (outer or transaction.deliver()):
                 return
-            token = _held.set(held := _Held(self._state.storage, transaction, task))
+            token = _held.set(held := _Held(self._leases.storage, transaction, task))
             try:
                 await logic(context)
             finally:
@@ -166,6 +169,14 @@ class MemoryMiddleware:
         return await self._recording(context).instructions(child)
 
     async def on_turn(self, context: sdk.TurnContext, logic: Logic) -> None:
+        try:
+            await self._run(context, logic)
+        except RegularsError as error:
+            if _open_turn():
+                raise  # so that `StateMiddleware` saves nothing; it apologises
+            await _apologise(context, error)
+
+    async def _run(self, context: sdk.TurnContext, logic: Logic) -> None:
         activity, outer = _activity_of(context), _recorded.get()
         if outer and not outer[1].is_finished and _is_same_party(outer[0], activity):
             await self._record(context, logic, outer[1])
@@ -218,7 +229,7 @@ class SdkAgent:
             await context.send_activity(SdkActivity.model_validate(reply.to_dict()))
 
         try:
-            if (held := _held.get()) and held.is_open:
+            if _open_turn():
                 raise ConfigError("a Regulars application takes its own leases: remove StateMiddleware")
             await self.app.process(_activity_of(context), send=send, temp={"context": context})
         except Exception as error:
@@ -244,7 +255,5 @@ def _encode(item: sdk.StoreItem) -> bytes:
 
 
 async def _apologise(context: sdk.TurnContext, error: Exception) -> None:
-    """Log where it failed. Only our own messages are known to hold nothing that a customer said."""
-    cause = str(error) if isinstance(error, RegularsError) else type(error).__name__
-    log.error("the turn failed: %s\n%s", cause, "".join(traceback.format_tb(error.__traceback__)))
+    log.error("the turn failed: %s\n%s", safe_text(error), "".join(traceback.format_tb(error.__traceback__)))
     await context.send_activity(APOLOGY)

@@ -12,7 +12,7 @@ from regulars.config import load_agent, validated
 from regulars.conversation import Conversation, Identity, Value
 from regulars.errors import ConfirmationError, ExtractionError, InputError, NotFoundError
 from regulars.extraction.contract import Extraction, Extractor
-from regulars.memory import corrections, jobs, links, reports, retention
+from regulars.memory import corrections, jobs, links, reports, retention, user_state
 from regulars.memory.backfill import Backfill, accept
 from regulars.memory.context import Context
 from regulars.memory.core import Core
@@ -182,7 +182,9 @@ class Memory:
         """
         who = self._subject(identity)
         await self._core.settle()
-        found = await transact(self.storage, lambda changes: retention.forget(self._space, changes, who))
+        found, prefixes = await transact(self.storage, lambda tx: retention.forget(self._space, tx, who))
+        for prefix in prefixes:
+            await user_state.erase_stragglers(self.storage, prefix)
         await self.storage.purge()
         return found
 

@@ -50,12 +50,16 @@ async def set_opted_out(space: Space, transaction: Transaction, who: Who, *, opt
         transaction.put(key, record)
 
 
-async def forget(space: Space, transaction: Transaction, who: Who) -> bool:
-    """Erase a customer. False if `who` is only a shared number, behind which there is no one customer."""
+async def forget(space: Space, transaction: Transaction, who: Who) -> tuple[bool, list[str]]:
+    """Erase a customer, and give the prefixes of their state.
+
+    False if `who` is only a shared number, behind which there is no one customer.
+    """
     customer = await Customer.load(transaction, who)
     records: dict[str, Record] = {key: transaction.open(key, ChannelRecord) for key in customer.addresses()}
     records |= customer.records
-    for prefix in user_state.prefixes(space, customer, shared=True):
+    prefixes = user_state.prefixes(space, customer, shared=True)
+    for prefix in prefixes:
         async for document in space.storage.scan(prefix):
             transaction.put(document.key, None)
     await wipe_all(transaction, [key for record in records.values() for key in record.pending])
@@ -67,4 +71,4 @@ async def forget(space: Space, transaction: Transaction, who: Who) -> bool:
             records[key].pause(paused=True, now=now)
         records[key].erase(now)
         transaction.put(key, records[key])
-    return customer.is_identified
+    return customer.is_identified, prefixes

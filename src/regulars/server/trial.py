@@ -10,6 +10,7 @@ from regulars.conversation import Message
 from regulars.errors import InputError, RegularsError
 from regulars.extraction.contract import Extraction, Finding, Outcome
 from regulars.extraction.text import one_line
+from regulars.schema import Agent
 from regulars.server.agents import Hosted
 from regulars.transcripts import BadRecord, Entry, ReadOptions, read_bytes
 
@@ -73,7 +74,8 @@ async def try_out(hosted: Hosted, upload: Upload) -> Trial:
     records = await asyncio.to_thread(_read, upload)
     entries = [record for record in records[:MAX_RECORDS] if isinstance(record, Entry)]
     results = await hosted.memory.preview([entry.conversation for entry in entries])
-    messages = await asyncio.to_thread(lambda: [_as_quoted(entry.conversation.messages) for entry in entries])
+    agent = hosted.memory.agent
+    messages = await asyncio.to_thread(lambda: [_as_quoted(e.conversation.messages, agent) for e in entries])
     conversations = [
         TriedConversation(entry.conversation.effective_id, entry.place, redacted, *_shown(result))
         for entry, redacted, result in zip(entries, messages, results, strict=True)
@@ -101,11 +103,11 @@ def _read(upload: Upload) -> list[Entry | BadRecord]:
     return list(islice(read_bytes(data, upload.filename[:200], options), MAX_RECORDS + 1))
 
 
-def _as_quoted(messages: list[Message]) -> list[Message]:
+def _as_quoted(messages: list[Message], agent: Agent) -> list[Message]:
     """Without secrets, and spelled as quotes are, so that each quote can be found in them."""
-    from regulars.extraction.redaction import redact
+    from regulars.extraction.redaction import is_a_bank, redact
 
-    return [replace(message, text=one_line(message.text)) for message in redact(messages)]
+    return [replace(m, text=one_line(m.text)) for m in redact(messages, banking=is_a_bank(agent))]
 
 
 def _shown(result: Extraction | RegularsError) -> tuple[TriedExtraction | None, str | None]:

@@ -10,11 +10,12 @@ from regulars.state.activity import Activity
 from regulars.state.buckets import BUILT_IN, Bucket, ConversationBucket, PrivateBucket, TurnState, UserBucket
 from regulars.state.recording import Recorder, Recording
 from regulars.state.routes import Handler, Router, answer_of
-from regulars.state.store import DEFAULT_NAME, LEASE_SECONDS, WAIT_SECONDS, StateStore
+from regulars.state.store import DEFAULT_NAME, StateStore
 from regulars.state.transaction import Transaction
 from regulars.state.turn import Send, Turn
 from regulars.storage import keys
 from regulars.storage.contract import Storage
+from regulars.storage.leases import LEASE_SECONDS, WAIT_SECONDS
 
 ErrorHandler = Callable[[Turn, Exception], Awaitable[object]]
 Identify = Callable[[Turn, TurnState], Identity | Awaitable[Identity | None] | None]

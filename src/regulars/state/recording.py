@@ -1,8 +1,9 @@
 """Activities as memory hears them: which are somebody's words, and when a conversation is over."""
 
 import asyncio
-import contextlib
 import logging
+
+from msgspec.structs import replace
 
 from regulars.conversation import VOICE, Identity, Message, Role
 from regulars.errors import InputError
@@ -86,13 +87,13 @@ class Recording:
     async def forget(self) -> None:
         """Erase the customer, if the application has shown who they are. `Memory.forget` takes its word."""
         identity = self._sidecar.conversation.identity
-        by_number = identity.channel == VOICE and identity.verified is not False
-        if identity.authenticated or (by_number and not self._memory.agent.voice_requires_authentication):
+        if not self._memory.identifies(replace(identity, contact_id=None)):
+            identity = replace(identity, user=None)  # a number that failed its check may be another's
+        if self._memory.identifies(identity):
             self.ignore()
             await self._catch_up(None)
             await self._sidecar.flush()
-            with contextlib.suppress(InputError):  # a withheld number, say, under which nothing is kept
-                await self._memory.forget(identity)
+            await self._memory.forget(identity)
 
     def _hear(self, activity: Activity, role: Role) -> None:
         if not self._is_capturing:

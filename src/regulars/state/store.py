@@ -5,13 +5,11 @@ from typing import Any
 
 from regulars.errors import InputError, NotFoundError
 from regulars.state.buckets import Bucket
-from regulars.state.leases import Hold, Leases
 from regulars.storage import keys
 from regulars.storage.contract import Delete, Put, Storage
+from regulars.storage.leases import LEASE_SECONDS, WAIT_SECONDS, Hold, Leases
 
 DEFAULT_NAME = "default"
-LEASE_SECONDS = 5.0
-WAIT_SECONDS = 120.0
 
 
 class StateStore:

@@ -3,18 +3,20 @@
 import hashlib
 from functools import lru_cache
 
-from regulars.clock import DAY
+from regulars.clock import DAY, MINUTE
 from regulars.errors import StateError
 from regulars.state.activity import Activity
-from regulars.state.leases import Hold, Leases
 from regulars.storage import keys
 from regulars.storage.contract import ABSENT, Change, Delete, Put
+from regulars.storage.leases import Hold, Leases
 
 DELIVERIES_KEPT = 500
 DELIVERIES_SECONDS = 7 * DAY
 
 _ABOUT_A_MESSAGE = frozenset({"messageUpdate", "messageDelete", "messageReaction"})
 _EXPIRY_MARGIN = 10.0
+_EXPIRY_STEP = 60 * MINUTE
+"""The record of deliveries expires on the hour, so that most turns leave the index of expiry alone."""
 
 
 @lru_cache(maxsize=4_096)
@@ -53,7 +55,10 @@ class Transaction(Hold):
             if self._delivery in earlier:
                 return False
             kept = earlier[1:-1][-(DELIVERIES_KEPT - 1) * len(self._delivery) :]
-            self.write(self._deliveries, b'"%b%b"' % (kept, self._delivery), DELIVERIES_SECONDS)
+            expires_at = (self._storage.clock() // _EXPIRY_STEP + 1) * _EXPIRY_STEP + DELIVERIES_SECONDS
+            # Only a holder of the lease writes it, so its version does not matter.
+            body = b'"%b%b"' % (kept, self._delivery)
+            self._changes[self._deliveries] = Put(self._deliveries, body, None, expires_at)
         return True
 
     def read(self, key: str) -> bytes | None:
@@ -79,6 +84,7 @@ class Transaction(Hold):
         self._changes = {key: change for key, change in self._changes.items() if not self._is_users(key)}
 
     async def commit(self) -> None:
+        self._storage.keep_purging()
         for key, change in self._changes.items():
             if change.expect == ABSENT and self._is_users(key):
                 await self._check_not_forgotten()

@@ -93,7 +93,15 @@ class ConditionalStorage(Storage):
 
     async def release(self, lease: Lease, changes: Sequence[Change] = ()) -> None:
         await rules.check_release(self, lease, changes)
-        held = _ours(lease)
+        saving = asyncio.create_task(self._release(_ours(lease), changes))
+        try:
+            await asyncio.shield(saving)
+        except asyncio.CancelledError:  # stopping now would leave only some of the keys written
+            with contextlib.suppress(StorageError):
+                await asyncio.shield(saving)
+            raise
+
+    async def _release(self, lease: _Lease, changes: Sequence[Change]) -> None:
         pending = {change.key: (change, rules.new_token()) for change in changes}
 
         def finish(record: Record) -> Record:
@@ -106,8 +114,8 @@ class ConditionalStorage(Storage):
 
         try:
             if changes:
-                await self._confirm(held, changes)
-            await self._update_leased(held, finish)
+                await self._confirm(lease, changes)
+            await self._update_leased(lease, finish)
         except ConflictError:
             with contextlib.suppress(StorageError):
                 await self.release(lease)

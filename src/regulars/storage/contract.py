@@ -1,5 +1,8 @@
 """The contract that every back end keeps: versioned JSON documents, expiry, paging and leases."""
 
+import asyncio
+import contextvars
+import logging
 import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Sequence
@@ -7,7 +10,10 @@ from typing import ClassVar, Self
 
 from msgspec import Struct
 
-from regulars.clock import Clock
+from regulars.clock import MINUTE, Clock
+from regulars.errors import StorageError, safe_text
+
+log = logging.getLogger("regulars.storage")
 
 MAX_BODY_BYTES = 1_500_000
 MAX_KEY_BYTES = 2_000
@@ -18,6 +24,9 @@ FORMAT = 1
 
 ABSENT = ""
 """The version of a document that does not exist, or has expired."""
+
+_PURGE_SECONDS = MINUTE
+_LAST_PURGE_SECONDS = 2.0
 
 
 class Document(Struct, frozen=True):
@@ -73,6 +82,8 @@ class Storage(ABC):
     atomic: ClassVar[bool]
     """Whether the changes of one commit land together."""
 
+    _purging: asyncio.Task[None] | None = None
+
     def __init__(self, *, clock: Clock = time.time) -> None:
         self.clock = clock
 
@@ -81,7 +92,14 @@ class Storage(ABC):
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self.close()
+        try:
+            if purging := self._purging:
+                self._purging = None
+                purging.cancel()
+                await asyncio.wait([purging])
+                await self._try_purge(_LAST_PURGE_SECONDS)  # a short program does its share
+        finally:
+            await self.close()
 
     @abstractmethod
     async def open(self) -> None:
@@ -165,3 +183,20 @@ class Storage(ABC):
                 yield document
             if cursor is None:
                 return
+
+    def keep_purging(self) -> None:
+        """From now on, purge once a minute, and once more as `async with` ends."""
+        if self._purging is None or self._purging.done():
+            self._purging = asyncio.create_task(self._purge_for_ever(), context=contextvars.Context())
+
+    async def _purge_for_ever(self) -> None:
+        while True:
+            await asyncio.sleep(_PURGE_SECONDS)
+            await self._try_purge(None)
+
+    async def _try_purge(self, seconds: float | None) -> None:
+        try:
+            async with asyncio.timeout(seconds):
+                await self.purge()
+        except (StorageError, TimeoutError) as error:
+            log.warning("deleting what has expired is put off: %s", safe_text(error))

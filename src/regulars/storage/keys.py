@@ -1,5 +1,8 @@
 """Where things live in a store. Every id is escaped, so no id can spell another's key or prefix."""
 
+OWN_BUCKET = "#own"
+"""A user's own bucket, under their `user_state_prefix`."""
+
 
 def escape(part: str) -> str:
     return part.replace("%", "%25").replace("/", "%2F").replace("#", "%23").replace("\0", "%00")
@@ -29,7 +32,7 @@ def state_key(agent: str, key: str) -> str:
         case [channel, "conversations", conversation, "users", user, *rest]:
             key = "/".join([channel, "users", user, "#conversations", conversation, *rest])
         case [_, "users", _]:
-            key += "/#own"
+            key += f"/{OWN_BUCKET}"
     return state_prefix(agent) + key
 
 
@@ -39,8 +42,8 @@ def key_of_state(agent: str, stored: str) -> str | None:
     match key.split("/"):
         case [channel, "users", user, "#conversations", conversation, *rest]:
             key = "/".join([channel, "conversations", conversation, "users", user, *rest])
-        case [_, "users", _, "#own"]:
-            key = key.removesuffix("/#own")
+        case [_, "users", _, last] if last == OWN_BUCKET:
+            key = key.removesuffix(f"/{OWN_BUCKET}")
     return None if "#" in key else key
 
 

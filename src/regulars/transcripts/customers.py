@@ -59,7 +59,7 @@ class Customers:
         draft.contact = row.contact or draft.contact
         draft.authenticated = draft.authenticated if row.authenticated is None else row.authenticated
         draft.verified = draft.verified if row.verified is None else row.verified
-        if not (draft.started or draft.ended or any(message.at for message in draft.messages)):
+        if not draft.is_dated:
             draft.started, draft.ended = row.started, row.ended
 
     def _apply_options(self, draft: Draft) -> None:

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
+from typing import Any
 
 from regulars.transcripts.drafts import TOO_DEEP, Draft
 from regulars.transcripts.fields import plain
@@ -13,9 +14,10 @@ from regulars.transcripts.options import ReadOptions
 
 _START = re.compile(r"\s*(//|\{|\[\s*(\{|\[|\]|$))")
 _NOT_SPACE = re.compile(r"\S")
-_WRAPPERS = ("activities", "transcript", "value", "conversations", "data")
+_WRAPPERS = ("activities", "transcript", "value", "conversations", "data", "messages")
 _UNKNOWN = "the JSON is in no known format; a conversation is an object with a list of messages"
 
+_Reader = Callable[[dict[str, Any], str, ReadOptions], Draft]
 _Value = tuple[str, object]
 """A place, and the JSON found there or a spoiled draft."""
 
@@ -81,20 +83,16 @@ def _read_values(values: Iterable[_Value], options: ReadOptions, depth: int = 0)
     loose_activities: list[activities.Record] = []
     dataverse_rows: list[activities.Record] = []
     message_rows: list[rows.Row] = []
+    events: list[str] = []
+    has_whole = False
     for place, value in values:
         record = value if isinstance(value, dict) else {}
-        keys = set(map(plain, record))
         items = next((each for each in (value, *map(record.get, _WRAPPERS)) if isinstance(each, list)), None)
         if isinstance(value, Draft):
             yield value
-        elif "messages" in keys:
-            yield messages.read(record, place, options)
-        elif "vcon" in keys or {"parties", "dialog"} <= keys:
-            yield vcon.read(record, place, options)
-        elif "Transcript" in record:
-            yield amazon.read(record, place, options)
-        elif any(_is_talk(record.get(key), options) for key in messages.LISTS):
-            yield messages.read(record, place, options)
+        elif reader := _reader_of_whole(record, options):
+            has_whole = True
+            yield reader(record, place, options)
         elif activities.is_activity(record):
             loose_activities.append((place, record))
         elif activities.is_dataverse_row(record):
@@ -103,11 +101,26 @@ def _read_values(values: Iterable[_Value], options: ReadOptions, depth: int = 0)
             message_rows.append((place, record))
         elif items is not None and depth < 2:
             yield from _read_list(items, place, options, depth + 1)
-        elif not (depth and "type" in record):  # an event or a tool's call, among messages
+        elif depth and "type" in record:
+            events.append(place)
+        else:
             yield Draft(place).spoil(_UNKNOWN)
+    if has_whole:  # among messages these are events or tools' calls, but among conversations damaged ones
+        yield from (Draft(place).spoil(_UNKNOWN) for place in events)
     yield from activities.read(loose_activities, options)
     yield from activities.read_dataverse(dataverse_rows, options)
     yield from rows.read(message_rows, options)
+
+
+def _reader_of_whole(record: dict[str, Any], options: ReadOptions) -> _Reader | None:
+    keys = set(map(plain, record))
+    if "messages" in keys:
+        return None if rows.span_conversations(record.get("messages")) else messages.read
+    if "vcon" in keys or {"parties", "dialog"} <= keys:
+        return vcon.read
+    if "Transcript" in record:
+        return amazon.read
+    return messages.read if any(_is_talk(record.get(key), options) for key in messages.LISTS) else None
 
 
 def _is_talk(value: object, options: ReadOptions) -> bool:

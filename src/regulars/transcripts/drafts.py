@@ -3,8 +3,8 @@
 import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
 from typing import Any
 
 import msgspec
@@ -16,6 +16,8 @@ from regulars.transcripts.fields import as_flag, as_id, plain
 
 NOT_TEXT = "the text is not valid in its encoding; save the file as UTF-8, or pass --encoding, such as cp1252"
 TOO_DEEP = "the JSON is nested hundreds of levels deep, which no transcript is"
+IDLE = timedelta(minutes=30)
+"""A silence that starts a new conversation, as it does live, where no id says otherwise."""
 
 
 @dataclass
@@ -69,7 +71,21 @@ class Draft:
         self.verified = as_flag(values.get("verified"), "verified")
 
     def user_on(self, channel: str | None) -> str | None:
-        return (self.phone or self.user) if channel == VOICE else (self.user or self.phone)
+        return (self.phone or self.user) if plain(channel or "") == VOICE else (self.user or self.phone)
+
+    @property
+    def is_dated(self) -> bool:
+        return bool(self.started or self.ended or any(message.at for message in self.messages))
+
+    def split_at_silences(self) -> Iterator["Draft"]:
+        """Old words that ran on into a new conversation would take its date, and outlive their retention."""
+        start, last = 0, None
+        for number, message in enumerate([] if self.fault else self.messages):
+            if message.at and last and abs(message.at - last) > IDLE:
+                yield replace(self, messages=self.messages[start:number])
+                start = number
+            last = message.at or last
+        yield replace(self, messages=self.messages[start:])
 
     def sort(self) -> None:
         """Put the messages in order of time. A file that runs backwards has its ties backwards too."""

@@ -17,8 +17,10 @@ IDENTITY: Aliases = {
     "authenticated": "authenticated isauthenticated signedin loggedin",
     "verified": "verified isverified",
 }
+ANY_TIME = "timestamp datetime date time createdat created"
+"""These could as well be when a record was saved, or a ticket opened."""
 SPAN: Aliases = {
-    "started": "startedat starttime started start timestamp datetime date time createdat created",
+    "started": f"startedat starttime started start {ANY_TIME}",
     "ended": "endedat endtime ended end finishedat closedat",
 }
 MESSAGE: Aliases = {

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from regulars.errors import InputError
 
-DateOrder = Literal["dmy", "mdy"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 Side = Literal["customer", "agent", "ignore", "text"]
 Column = Literal[
     "conversation", "role", "text", "time", "channel", "user", "phone", "contact", "authenticated", "verified"

@@ -13,7 +13,7 @@ from regulars.transcripts import documents, sheets
 from regulars.transcripts.customers import Customers
 from regulars.transcripts.drafts import NOT_TEXT, TOO_DEEP, Draft
 from regulars.transcripts.entries import BadRecord, Entry
-from regulars.transcripts.formats import activities, labelled, rows
+from regulars.transcripts.formats import activities, labelled, labels, rows
 from regulars.transcripts.lines import Line, bounded, read_lines
 from regulars.transcripts.options import ReadOptions
 
@@ -123,7 +123,7 @@ def _drafts(lines: Iterator[Line], name: str, options: ReadOptions) -> Iterator[
 
 def _read_text(seen: list[Line], lines: Iterator[Line], name: str, options: ReadOptions) -> Iterator[Draft]:
     for number, text in seen:
-        if labelled.is_turn(text, options) and not name.lower().endswith((".csv", ".tsv")):
+        if labels.is_turn(text, options) and not name.lower().endswith((".csv", ".tsv")):
             break
         if separator := sheets.separator_of(text, rows.headings(options)):
             yield from _read_sheet((line for line in lines if line[0] >= number), separator, name, options)

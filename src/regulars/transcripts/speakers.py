@@ -27,7 +27,7 @@ _SIDES = {word: side for side, words in _WORDS.items() for word in words.split()
 
 def side_of(label: str, options: ReadOptions) -> str | None:
     """The `Side` that a label stands for, if anything says."""
-    return chosen_side(label, options) or _usual_side(label)
+    return chosen_side(label, options) or _SIDES.get(usual_word(label))
 
 
 def known_side(label: str, options: ReadOptions) -> str:
@@ -56,9 +56,12 @@ def person(label: str) -> str | None:
 
 
 @lru_cache(maxsize=1024)
-def _usual_side(label: str) -> str | None:
+def usual_word(label: str) -> str:
+    """The word that gives a label its side, as in `Customer 2`, `Agent Sam` or `Sam (Agent)`, or else ""."""
     bare = re.sub(r"\([^()]*\)|\d", "", label).strip()
-    return _SIDES.get(plain(bare)) or ("agent" if bare.casefold().startswith("agent ") else None)
+    is_agent = bare.casefold().startswith("agent ")
+    words = (plain(bare), "agent" if is_agent else "", *map(plain, re.findall(r"\(([^()]*)\)$", label)))
+    return next((word for word in words if word in _SIDES), "")
 
 
 def _fold(text: str) -> str:

@@ -14,8 +14,9 @@ _CLOCK = re.compile(
     r"\s?(?P<utc>Z|UTC|GMT)?(?P<offset>[+-]\d\d(?::?\d\d)?)?$",
     re.IGNORECASE,
 )
-_CLEAR_DATES = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%a %d %b %Y", "%d %b %y")
-_ORDERED_DATES = {"dmy": ("%d %m %Y", "%d %m %y"), "mdy": ("%m %d %Y", "%m %d %y")}
+_NAMED_MONTHS = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+_CLEAR_DATES = ("%Y %m %d", "%d %b %y", *(day + date for day in ("", "%a ", "%A ") for date in _NAMED_MONTHS))
+_ORDERED_DATES = {"dmy": ("%d %m %Y", "%d %m %y"), "mdy": ("%m %d %Y", "%m %d %y"), "ymd": ("%y %m %d",)}
 _EPOCH_SECONDS = (5e8, 5e9)  # 1985 to 2128: no offset into a call, or spreadsheet day number, is so large
 _LONGEST = 64
 _UNREADABLE = "a time cannot be read; write it like 2027-01-31T09:30:00Z or as seconds since 1970"
@@ -92,7 +93,7 @@ def _read_date(text: str, order: str | None) -> date:
         with suppress(ValueError):
             readings.add(datetime.strptime(text, pattern).date())  # noqa: DTZ007
     if len(readings) > 1:
-        raise InputError("a date could have its day or its month first; pass --date-order dmy or mdy")
+        raise InputError("a date could be read in more than one order; pass --date-order dmy, mdy or ymd")
     if not readings:
         raise InputError(f"{_UNREADABLE}, or check --date-order" if order else _UNREADABLE)
     return readings.pop()

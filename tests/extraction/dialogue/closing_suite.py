@@ -17,7 +17,8 @@ from regulars.extraction.local.encoder import Encoder
 from regulars.extraction.local.reading import Encodings, Reading
 from regulars.extraction.topics import same_request
 
-PARTS = "tuning", "tuning-2", "tuning-3", "unseen"
+FOLDER = Path(__file__).parent / "closing"
+PARTS = sorted(path.stem for path in FOLDER.glob("*.txt"))
 
 
 class Score(NamedTuple):
@@ -62,7 +63,7 @@ def score(encodings, part):
 
 def _conversations(part):
     conversations = []
-    for line in (Path(__file__).parent / "closing" / f"{part}.txt").read_text(encoding="utf-8").splitlines():
+    for line in (FOLDER / f"{part}.txt").read_text(encoding="utf-8").splitlines():
         if line.startswith(("=", "?")):
             conversations.append((line, []))
         elif line and not line.startswith("#"):

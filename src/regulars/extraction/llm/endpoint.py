@@ -5,6 +5,7 @@ An endpoint's error text can echo the conversation or the key, so no error here 
 
 import asyncio
 import os
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     import openai
 
 RETRIES = 2
-PAUSE_SECONDS = 20  # Allowed between tries, all told.
+CONNECT_SECONDS = 10
 MAX_ANSWER_TOKENS = 4_096
 
 _TOO_LONG = ("context_length", "context length", "context size", "context window", "too long", "too large")
@@ -61,7 +62,8 @@ class Endpoint:
 
     def __init__(self, settings: LLM) -> None:
         self._settings = settings
-        self._client = _open_client(settings)
+        self._client = _open_client(settings, self._note_refusal)
+        self._refusals = 0
         self._name = f"the LLM at {urlsplit(str(self._client.base_url)).netloc.rpartition('@')[2]}"
         self._options: dict[str, Any] = {"temperature": 0, "max_completion_tokens": MAX_ANSWER_TOKENS}
         self._takes_bounds = True
@@ -83,16 +85,15 @@ class Endpoint:
                 },
             },
         }
+        refusals = self._refusals
         try:
-            # The client only limits each silence, which an endpoint that trickles never reaches.
-            async with asyncio.timeout(self._settings.timeout_seconds * (RETRIES + 1) + PAUSE_SECONDS):
+            # The client's own limit is on each silence: a trickle escapes it, and a hang is tried thrice.
+            async with asyncio.timeout(self._settings.timeout_seconds):
                 response = await self._client.chat.completions.with_raw_response.create(**request, **options)
-        except openai.APITimeoutError:
-            fault: ExtractionError = TimedOutError(f"{self._name} took longer than llm.timeout_seconds")
         except TimeoutError:
-            fault = ExtractorUnavailableError(
-                f"{self._name} is overloaded: it stalled, or asked for a long wait"
-            )
+            fault: ExtractionError = TimedOutError(f"{self._name} took longer than llm.timeout_seconds")
+            if self._refusals > refusals:
+                fault = ExtractorUnavailableError(f"{self._name} is overloaded, and asked for a long wait")
         except openai.APIConnectionError:
             fault = ExtractorUnavailableError(f"{self._name} cannot be reached; check llm.base_url")
         except openai.APIStatusError as error:
@@ -111,6 +112,10 @@ class Endpoint:
 
     async def close(self) -> None:
         await self._client.close()
+
+    async def _note_refusal(self, response: Any) -> None:
+        """Time spent waiting to try again says nothing against the conversation."""
+        self._refusals += response.status_code == 429 or response.status_code >= 500
 
     def _fault(self, status: int, said: str) -> ExtractionError:
         if status in (400, 413, 422):
@@ -145,7 +150,7 @@ def _unbounded(node: object) -> object:
     return {key: _unbounded(value) for key, value in node.items() if key not in bounds}
 
 
-def _open_client(settings: LLM) -> "openai.AsyncOpenAI":
+def _open_client(settings: LLM, on_response: Callable[..., object]) -> "openai.AsyncOpenAI":
     try:
         import openai
     except ImportError:
@@ -157,10 +162,12 @@ def _open_client(settings: LLM) -> "openai.AsyncOpenAI":
         raise ExtractorUnavailableError(f"set the variable {settings.api_key_env} to the LLM's API key")
     common: dict[str, Any] = {
         "api_key": key or "none",  # a local server takes any
-        "timeout": settings.timeout_seconds,
+        "timeout": openai.Timeout(None, connect=CONNECT_SECONDS),
         "max_retries": RETRIES,
         # A redirect would carry the conversation to a host that nobody configured.
-        "http_client": openai.DefaultAsyncHttpxClient(follow_redirects=False),
+        "http_client": openai.DefaultAsyncHttpxClient(
+            follow_redirects=False, event_hooks={"response": [on_response]}
+        ),
     }
     if not settings.api_version:
         return openai.AsyncOpenAI(base_url=settings.base_url, **common)

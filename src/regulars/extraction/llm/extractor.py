@@ -18,6 +18,7 @@ CONCURRENCY = 8
 
 _PIECE = 1_000  # The longest line that is sent, and so the smallest part.
 _OWN = "\0"  # Starts the id of a request from an earlier part, as no stored id does.
+_GREETING = Task([Message("customer", "Hello")])  # What any working endpoint answers in time.
 
 
 class LLMExtractor:
@@ -31,19 +32,25 @@ class LLMExtractor:
 
     async def extract(self, tasks: Sequence[Task]) -> list[Extraction | ExtractionError]:
         endpoint = await self._open()
-        results = await self._attempt(endpoint, tasks, self._slots)
-        # A small server answers one at a time, so those that timed out may only have stood in line.
-        late = [n for n, result in enumerate(results) if isinstance(result, TimedOutError)]
-        if late and len(tasks) > 1:
-            again = await self._attempt(endpoint, [tasks[n] for n in late], asyncio.Semaphore(1))
-            for n, result in zip(late, again, strict=True):
+        results: dict[int, Extraction | ExtractionError] = {}
+        slots, outage = self._slots, None
+        while not outage and (left := {n: task for n, task in enumerate(tasks) if n not in results}):
+            tried = await self._attempt(endpoint, left, slots)
+            for n, result in tried.items():
+                if isinstance(result, TimedOutError) and not outage:
+                    result = await self._after_timeout(endpoint, tasks[n], result, alone=len(tried) == 1)
+                    if isinstance(
+                        result, Extraction
+                    ):  # it stood in line at a server that takes one at a time
+                        slots = asyncio.Semaphore(1)
+                if isinstance(result, ExtractorUnavailableError):
+                    outage = outage or result
                 results[n] = result
-        outages = [result for result in results if isinstance(result, ExtractorUnavailableError)]
-        if outages and len(outages) == len(results):
-            raise outages[0]
-        # Others were answered, so the one that timed out alone is at fault, and must not be tried for ever.
-        slowest = next((outage for outage in outages if isinstance(outage, TimedOutError)), None)
-        return [ExtractionError(*slowest.args) if slowest and r is slowest else r for r in results]
+        if not outage:
+            return [results[n] for n in range(len(tasks))]
+        if all(isinstance(result, ExtractorUnavailableError) for result in results.values()):
+            raise outage
+        return [results.get(n, outage) for n in range(len(tasks))]
 
     async def warm(self) -> None:
         await self._open()
@@ -59,23 +66,37 @@ class LLMExtractor:
             return self._endpoint
 
     async def _attempt(
-        self, endpoint: Endpoint, tasks: Sequence[Task], slots: asyncio.Semaphore
-    ) -> list[Extraction | ExtractionError]:
-        outages: list[ExtractorUnavailableError] = []
+        self, endpoint: Endpoint, tasks: dict[int, Task], slots: asyncio.Semaphore
+    ) -> dict[int, Extraction | ExtractionError]:
+        """The results up to the first outage or timeout. The rest would only wait for the same fault."""
+        results: dict[int, Extraction | ExtractionError] = {}
+        stopped = False
 
-        async def attempt(task: Task) -> Extraction | ExtractionError:
+        async def attempt(n: int) -> None:
+            nonlocal stopped
             async with slots:
-                if outages:  # the rest of the batch would only wait for the same fault
-                    return type(outages[0])(*outages[0].args)
-                try:
-                    return await self._extract(endpoint, task)
-                except ExtractorUnavailableError as outage:
-                    outages.append(outage)
-                    return outage
-                except ExtractionError as error:
-                    return error
+                if not stopped:
+                    results[n] = await self._outcome(endpoint, tasks[n])
+                    stopped |= isinstance(results[n], ExtractorUnavailableError)
 
-        return await asyncio.gather(*map(attempt, tasks))
+        await asyncio.gather(*map(attempt, tasks))
+        return results
+
+    async def _after_timeout(
+        self, endpoint: Endpoint, task: Task, timeout: TimedOutError, *, alone: bool
+    ) -> Extraction | ExtractionError:
+        """Whose fault it was. A conversation that hangs the model must not pass for an outage for ever."""
+        greeting = await self._outcome(endpoint, _GREETING)
+        if isinstance(greeting, ExtractorUnavailableError):
+            return greeting
+        result = timeout if alone else await self._outcome(endpoint, task)
+        return ExtractionError(*result.args) if isinstance(result, TimedOutError) else result
+
+    async def _outcome(self, endpoint: Endpoint, task: Task) -> Extraction | ExtractionError:
+        try:
+            return await self._extract(endpoint, task)
+        except ExtractionError as error:
+            return error
 
     async def _extract(self, endpoint: Endpoint, task: Task) -> Extraction:
         """Read all of it, in parts if need be: leaving out the middle could leave a settled request open."""

@@ -57,7 +57,7 @@ class Agenda:
             return own  # "The refund is paid" is about the refund being talked of.
         if own and not own.intent and self._may_repeat(own, theirs):
             own.intent = intent
-        elif not own or overlap(topic, theirs) > overlap(topic, own.mentioned):
+        elif not own or own.intent or overlap(topic, theirs) > overlap(topic, own.mentioned):
             return self.revive(intent, clause, turn)
         return own
 

@@ -37,14 +37,20 @@ ABOUT = _words("about|regarding|sujet|concernant|propos|(?:llama|es) por|sobre",
 OFFER = _words("discount|offer|remise|réduction|descuento|oferta", "ส่วนลด")
 WHY = _words("why|reason|pourquoi|motif|por qué|motivo", "ทำไม|เหตุผล")
 WHICH = _words(
-    "which|the \\w+ or the \\w+|what (?:item|product|is it|was it|did you)|quel(?:le)? (?:article|produit)|lequel|cuál de"
+    "which|the \\w+ or the \\w+|what (?:item|product|is it|was it|did you)"
+    "|quel(?:le)? (?:article|produit)|lequel|cuál de"
     "|qué (?:artículo|producto)",
     "ชิ้นไหน|อันไหน|สินค้าอะไร",
 )
-_PURCHASE = _words("^it['’]?s for|bought|ordered|purchased|acheté|commandé|compré|pedí", "ซื้อ")
+_PURCHASE = _words(
+    "^it['’]?s for|bought|ordered|purchased|returned|sent back|acheté|commandé|renvoyé|compré|pedí|devolví",
+    "ซื้อ",
+)
 _OWNS = _words("(?:my|our|the) (?!name|order|account)\\w+")
 _MONEY = _words("paid|money|credited|payment|versée?|argent|pagad[oa]|pagó|dinero|abon\\w+", "เงิน|โอน")
-_WHETHER_DONE = _words(r"has|have you|did|whether|ready|est-ce que|a-t-\w+|ya", "หรือยัง")
+_WHETHER_DONE = _words(
+    r"has|have (?:you|the|they|my)|was|were|did|whether|ready|est-ce que|a-t-\w+|ya", "หรือยัง"
+)
 _YES = _words("yes|yep|it (?:has|did)|(?:we|they) (?:have|did)|oui|sí", "ใช่")
 _NOT_YET = _words(r"will|ll|should|soon|not|sera|pas|no|\w+rá", "จะ|ยัง")
 
@@ -66,6 +72,8 @@ def outcome_in(clause: Clause) -> Outcome | None:
     """The outcome that an agent's clause reports."""
     outcomes: tuple[Literal["promised", "failed", "done"], ...] = "promised", "failed", "done"
     outcome = max(outcomes, key=clause.__getitem__)
+    if outcome == "done" and clause["promised"] >= max(LIKELY, clause["done"] - 0.25):
+        outcome = "promised"  # A request that is wrongly closed is lost, so doubt keeps it open.
     rival = max(clause["inform"], clause["doing"]) - 0.1
     is_a_question = clause.text.endswith("?") and outcome != "promised" and not clause.does("closing")
     return outcome if clause[outcome] >= max(LIKELY, rival) and not is_a_question else None
@@ -97,7 +105,7 @@ def is_its_subject(before: Clause, clause: Clause) -> bool:
 
 
 def bears_on(clause: Clause, said: frozenset[str], wanted: frozenset[str]) -> bool:
-    """Whether a clause can settle what is `wanted`: "my lamp has arrived" says nothing of the lamp's refund."""
+    """Whether a clause can settle what is `wanted`: "my lamp has arrived" says nothing of its refund."""
     if said or clause.does("withdraw") or not wanted & {"refund", "cancel", "change"}:
         return True
     return "refund" in wanted and bool(_MONEY.search(clause.text))

@@ -7,7 +7,7 @@ from typing import Literal
 from regulars.extraction.contract import OpenIntent, Outcome
 from regulars.extraction.local import cues, phrasing
 from regulars.extraction.local.acts import Clause
-from regulars.extraction.local.cues import LIKELY, SURE, Kind
+from regulars.extraction.local.cues import FAINT, SURE, Kind
 from regulars.extraction.topics import Topic, analyse, same_request, shared_things
 from regulars.extraction.vocabulary import GENERAL_ACTIONS, THINGS
 
@@ -191,7 +191,7 @@ class Matter:
     def _worth(self) -> tuple[bool, ...]:
         """How well its words would do as an intent's text."""
         names_an_action = (
-            self.kind == "request" and self.clause["request"] >= LIKELY and bool(self.topic.actions)
+            self.kind == "request" and self.clause["request"] >= FAINT and bool(self.topic.actions)
         )
         is_specific = not cues.GENERIC.search(self.text)
         return names_an_action, is_specific, self._is_sure, not self.is_vague

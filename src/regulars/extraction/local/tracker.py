@@ -77,7 +77,8 @@ class _Tracker:
 
     def _from_customer(self, clause: Clause, before: Clause | None) -> None:
         kind, in_hand = cues.kind_of(clause), self.agenda.in_hand
-        if outcome := cues.settlement_in(clause):
+        is_an_answer = in_hand and in_hand.is_vague and cues.asks(self._agent_said, cues.WHICH)
+        if not is_an_answer and (outcome := cues.settlement_in(clause)):
             self._settle(clause, outcome)
         elif clause.does("persists") and not clause.does("request"):
             if in_hand:
@@ -91,7 +92,7 @@ class _Tracker:
         elif in_hand and in_hand.is_vague and in_hand.is_pending:
             self._specify(in_hand, clause)
         elif not in_hand and clause[kind] > (self._faintest[0] if self._faintest else 0.005):
-            self._faintest = clause[kind], Matter.of(kind, clause, self._turn)
+            self._faintest = clause[kind], Matter.of("request", clause, self._turn)
 
     def _threshold(self) -> float:
         """Nearly everyone gets in touch for a reason, but once that is settled most of it is small talk."""
@@ -134,9 +135,12 @@ class _Tracker:
             topic = Topic(topic.actions or whole.actions, whole.things, whole.references, follows_up=True)
         matter = self.agenda.named(clause, topic, self._turn)
         if not matter and in_hand and not in_hand.is_settled and not other_action(topic, in_hand.topic):
-            # After a promise, "that works" may mean only that the promise will do.
-            may_end = outcome == "withdrawn" or in_hand.outcome is None or in_hand.kind == "problem"
-            matter = in_hand if may_end else None
+            # After a refusal, "never mind then" is giving up, and what failed stays open. After a promise,
+            # "that works" may mean only that the promise will do.
+            if outcome == "withdrawn":
+                matter = in_hand if in_hand.outcome != "failed" else None
+            elif in_hand.outcome is None or in_hand.kind == "problem":
+                matter = in_hand
         if not matter:
             self.agenda.report(clause, analyse(clause.text), outcome)
         elif outcome == "withdrawn" or matter.kind != "request" or matter.attended or matter.outcome:
@@ -199,8 +203,8 @@ class _Tracker:
                 self._decide(each, outcome, clause)
             return
         named = agenda.named(clause, topic, self._turn)
-        if not agenda.recent and self._faintest and outcome != "done":
-            self._raise(self._faintest[1])  # Nobody is refused what they did not ask for.
+        if not agenda.recent and self._faintest:
+            self._take_up(self._faintest[1], clause, topic, outcome)
         matter = named or agenda.implied(topic, outcome, self._just_decided)
         if not matter:
             if outcome == "done":
@@ -222,6 +226,16 @@ class _Tracker:
             if outcome == "done" and matter.turn == self._turn - 1:
                 for other in agenda.listed_with(matter, topic):
                     self._decide(other, outcome, clause)
+
+    def _take_up(self, faint: Matter, clause: Clause, topic: Topic, outcome: Outcome) -> None:
+        """An outcome shows that something was asked, however faintly."""
+        if outcome == "done":
+            if faint.topic.follows_up and self.agenda.earlier.find(faint.topic, faint.text, refers_back=True):
+                self._raise(faint)
+            return
+        if topic.actions and not faint.topic.actions:  # The agent has the better words for it.
+            faint.text, faint.topic, faint.mentioned = phrasing.gist(clause.text), topic, topic
+        self._raise(faint)
 
     def _overturns(self, clause: Clause, outcome: Outcome, matter: Matter, is_named: bool) -> bool:
         """Whether a refusal or promise undoes a "done". "You will see the money in three days" does not."""
@@ -268,7 +282,7 @@ def _in_effect(outcome: Outcome, clause: Clause, topic: Topic, matter: Matter) -
 
 def _is_only_an_answer(matter: Matter, outcome: Outcome) -> bool:
     """To "is it in stock?", "I'm afraid not" is an answer like any other."""
-    is_plain_question = matter.kind == "question" and not matter.topic.follows_up
+    is_plain_question = matter.kind == "question" and not matter.topic.follows_up and not matter.outcome
     return is_plain_question and (outcome == "failed" or (outcome == "promised" and matter.attended))
 
 

@@ -35,6 +35,7 @@ class Cue(NamedTuple):
 def words(latin: str, thai: str = "") -> str:
     """A pattern for any of the phrases, which are separated by spaces and use `_` for a space.
 
+    `~` joins an acronym's letters, which a speech recogniser may write apart: `c v v`, `C.V.V`.
     Latin phrases match whole words. Thai has no spaces, so its phrases match anywhere.
     """
     pattern = rf"(?<![a-z0-9])(?:{_either(latin)})(?![a-z])"
@@ -42,10 +43,17 @@ def words(latin: str, thai: str = "") -> str:
 
 
 def _either(phrases: str) -> str:
-    return "|".join(phrases.split()).replace("_", r"[\s-]") or "(?!)"
+    return "|".join(phrases.split()).replace("_", r"[\s-]").replace("~", r"\.?\s?") or "(?!)"
 
+
+BANKS = """wells_fargo citibank capital_one barclays hsbc lloyds natwest monzo revolut bnp societe_generale
+credit_(?:agricole|mutuel) desjardins santander bbva caixabank banorte banamex bancomer bancolombia
+kbank scb"""
+THAI_BANKS = "กสิกร ไทยพาณิชย์ กรุงไทย กรุงศรี ออมสิน บัญชีกรุงเทพ"
 
 _NUMBER = r"(?:_(?:numbers?|num|no|details|digits)|\s?\#)"
+_CODE = r"(?:_(?:code|number|digits)|\s?\#)"
+_OF_THE_CARD = r"(?:_of_(?:[a-z]+_){1,2}card|(?!_of_))"
 _NUMERO = (
     r"(?:numeros?|num|no|n°|chiffres|digitos|datos|coordonnees)_(?:de_|d')?(?:(?:la|ma|votre|mi|su|tu)_)?"
 )
@@ -65,47 +73,57 @@ _PHRASES: list[tuple[Kind, bool, str, str]] = [
         (?:numero_de_(?:la_)?)?tarjeta_(?:de_)?(?:regalo|sim|socio|fidelidad|embarque|puntos)
         cuenta_de_cliente
 (?:codigo|clave)_(?:postal|promocional|de_(?:descuento|error|reserva|seguimiento|rastreo|cliente|pedido))""",
-        """รหัส(?:ไปรษณีย์|ลูกค้า|สินค้า|สมาชิก|ส่วนลด|การจอง|อ้างอิง|พัสดุ|คำสั่งซื้อ)
+        """รหัส(?:ไปรษณีย์|โปร|(?:ข้อ)?ผิดพลาด|ลูกค้า|สินค้า|สมาชิก|ส่วนลด|การจอง|อ้างอิง|พัสดุ|คำสั่งซื้อ)
         บัตร(?:สมาชิก|ของขวัญ|เติมเงิน|โดยสาร) บัญชีลูกค้า""",
     ),
     (
         Kind.NATIONAL_ID,
         False,
-        r"""ssn ss\s?\# social_security social(?=_(?:is|number|ends)|\W{0,3}(?:\d|$)) (?<=your\s)social
+        r"""s~s~n d~n~i ss\s?\# social_security social(?=_(?:is|number|ends)|\W{0,3}(?:\d|$))
+        (?<=your\s)social
         (?<=my\s)social national_(?:id|identity|identification|insurance) social_insurance ni_number nino
-        sin_number (?:tax|taxpayer|government|citizen|state)_(?:id|identification) itin aadhaa?r passport
+        (?:(?<=my\s)|(?<=your\s))sin sin_number
+        (?:tax|taxpayer|government|citizen|state)_(?:id|identification) itin aadhaa?r passport
+        (?:(?<=my\s)|(?<=your\s))(?:id|identity)_number tax_file_number dl_number tfn ppsn? bsn cpf nric
         (?:id|identity)_card driver'?s?_licen[cs]e driving_licen[cs]e
         securite_sociale secu nir insee assurance_sociale (?:carte|piece)_(?:nationale_)?d'identite
-        carte_vitale passeport numero_(?:fiscal|national) permis_de_conduire
-        dni nie nif curp rfc ine rut cuil cuit cedula pasaporte seguridad_social seguro_social nss
-        (?:documento|carnet?|tarjeta)_(?:nacional_)?de_identidad numero_de_(?:documento|identificacion)""",
-        "บัตรประชาชน ประจำตัวประชาชน บัตรปชช เลขประชาชน หนังสือเดินทาง พาสปอร์ต ผู้เสียภาษี ใบขับขี่",
+        cni carte_vitale (?:(?<=mon\s)|(?<=votre\s))nas passeport numero_(?:fiscal|national)
+        permis_de_conduire
+        nie nif curp rfc ine rut cuil cuit cedula pasaporte seguridad_social seguro_social nss
+        (?:documento|carnet?|tarjeta)_(?:nacional_)?de_identidad
+        numero_de_(?:documento|identi(?:ficacion|dad))""",
+        "บัตรประชาชน ประจำตัวประชาชน บัตรปชช เลขประชาชน หนังสือเดินทาง พาสปอร์ต ผู้เสียภาษี ใบขับขี่ (?:สิบสาม|13\\s?)หลัก",
     ),
     (
         Kind.PASSWORD,
         False,
-        r"""pass_?words? passowrd pasword passwd pwd? pass_?phrase
-        (?:security|secret|memorable)_(?:answer|word|phrase) maiden_name
-        (?<=my\s)pass(?=\sis) login(?=:) login_details credentials
-        mots?_de_passe mdp contrasenas? clave(?!_interbancaria) palabra_(?:clave|secreta)""",
-        "รหัสผ่าน พาสเวิร์ด พาสเวิด",
+        r"""pa?s{1,3}_?(?:w[ord]{1,4}|ow?rd)s? pwd? pass_?(?:phrase|code)
+        (?:security|secret|memorable)_(?:answer|word|phrase) maiden_name your_first_pet
+        (?<=my\s)pass(?=\sis) (?<!boarding\s)pass(?=:|\s[a-z]{3,20}[\d!\#$%&*@]) login(?=:)
+        login_details credentials
+        mots?_de_pass?e? mdp contra_?[sc]en[iy]?as? clave(?!_interbancaria) palabra_(?:clave|secreta)""",
+        r"รหัสผ่าน รหัส(?=\s?[a-z]) พาส(?:เวิร์ด|เวิด|(?!ปอร|ต))",
     ),
     (
         Kind.PIN,
         False,
-        r"""pins? p\.i\.n cvv2? cvc2? ccv csc cv2 otp pass_?code
-        (?:security|verification|access|secret|one_time|authentication|2fa|sms|login|unlock)_(?:code|number)
-        digit_code (?:digits|numbers?|code)_(?:on|from|at)_the_back(?:_of_(?:the|your|my)_card)?
+        rf"""(?<!rolling\s)(?<!safety\s)(?<!lapel\s)(?<!\sen\s)[mt]?p~i~ns?
+        pen_(?:number|code) cvv2 cvc2 cv2 (?:by|near|beside|next_to)_(?:the|your|my)_signature
+        signature_(?:strip|panel) c~v~v c~v~c c~c~v c~s~c o~t~p p~u~k
+        (?:security|verification|access|secret|one_time|authentication|2fa|sms|login|unlock){_CODE}
+        digit_code 2fa mfa token (?:(?:tele)?phone_)?banking_(?:number|code) (?:text|sms)_(?:says|said|reads)
+        (?:digits|numbers?|code)_(?:on|off|from|at)_the_(?:back|reverse|rear){_OF_THE_CARD}
+        (?:code|codigo)(?=(?:_[a-z']+){{0,4}}_(?:sent|texted|received|recu|envoye|llego|enviamos|recibio)\b)
         back_of_(?:the|your|my)_card cryptogramme nip
         code_(?:secret|confidentiel|pin|de_(?:securite|verification|(?:la_|ma_|votre_)?carte)|d'acces)
         chiffres_(?:au_dos|derriere) codigo_(?:secreto|de_(?:seguridad|verificacion|acceso)) numero_secreto
         (?:digitos|numeros)_(?:del_reverso|de_atras|al_reverso|del_dorso|al_dorso)""",
-        "รหัส(?:พิน|ลับ|บัตร|เอทีเอ็ม|ความปลอดภัย|ยืนยัน|โอทีพี) หลังบัตร พิน(?![ิาท]) โอทีพี",
+        "รหัส(?:พิน|ลับ|บัตร|เอทีเอ็ม|ความปลอดภัย|ยืนยัน|โอทีพี) หลังบัตร ซีวีวี พิน(?![ิาท]) โอทีพี",
     ),
     (
         Kind.BANK,
         False,
-        r"""iban routing rtg aba sort_code bsb transit_number bank_(?:account|acct|details)
+        r"""iban ach routing rtg aba sort_code bsb transit_number bank_(?:account|acct|details)
         (?:checking|chequing|savings?|current)_(?:account|acct|ac)
         rib compte_(?:bancaire|courant|(?:d')?epargne|cheques?) coordonnees_bancaires
         clabe cbu clave_interbancaria cuenta_(?:bancaria|corriente|de_(?:ahorros?|cheques|banco))
@@ -115,7 +133,8 @@ _PHRASES: list[tuple[Kind, bool, str, str]] = [
     (
         Kind.CARD,
         False,
-        rf"(?:card|cc|visa|mastercard|amex){_NUMBER} long_number {_NUMERO}(?:carte|tarjeta|cb)",
+        rf"(?:card|cc|visa|mastercard|amex){_NUMBER} long_number {_NUMERO}(?:carte|tarjeta|cb)"
+        " (?:sixteen|seize|dieciseis)_(?:digits?|chiffres|digitos)",
         "เลข(?:ที่|หน้า)?บัตร(?!ประ|ปชช|สมาชิก|ของขวัญ|เติมเงิน)",
     ),
     (
@@ -124,7 +143,13 @@ _PHRASES: list[tuple[Kind, bool, str, str]] = [
         "cards? cc visa master_?card amex american_express debit carte cb tarjeta",
         "บัตร(?:เครดิต|เดบิต)?",
     ),
-    (Kind.BANK, True, r"(?:(?<=my\s)|(?<=the\s)|(?<=your\s))(?:checking|savings)", ""),
+    (
+        Kind.BANK,
+        True,
+        r"(?:(?<=my\s)|(?<=the\s)|(?<=your\s))(?:checking|savings)"
+        r" (?:(?<=from\s)|(?<=to\s))(?:checking|savings) sort(?=\s\d) " + BANKS,
+        THAI_BANKS,
+    ),
     (Kind.PIN, True, "code codigo last_(?:three|3) (?:three|3)_digits trois_chiffres tres_digitos", "รหัส"),
     (Kind.ACCOUNT, False, "accounts? acct? a/c ac compte cuenta", "บัญชี"),
     (
@@ -132,23 +157,23 @@ _PHRASES: list[tuple[Kind, bool, str, str]] = [
         False,
         r"""orders? tickets? (?<!lower\s)(?<!upper\s)(?<!in\s)case claim reference ref booking reservation
         confirmation invoice receipt tracking parcel package shipment consignment policy contract serial imei
-        sku model meter transaction rma
+        application cart basket sku model meter transaction rma
         (?:customer|client|member|membership|patient|subscriber|purchase|item)_(?:number|no|id) commandes?
         dossier facture suivi colis contrat billet compteur numero_(?:de_)?client pedidos? orden expediente
         folio referencia reserva localizador factura recibo seguimiento guia paquete poliza contrato caso
         reporte incidencia numero_de_(?:cliente|socio|serie)""",
-        "คำสั่งซื้อ ออเดอร์ พัสดุ อ้างอิง ใบแจ้งหนี้ ใบเสร็จ การจอง กรมธรรม์ สัญญา",
+        "คำสั่งซื้อ ออเดอร์ พัสดุ อ้างอิง ใบแจ้งหนี้ ใบเสร็จ การจอง กรมธรรม์ สัญญา สมาชิก",
     ),
     (
         Kind.DETAIL,
         False,
         r"""user_?name (?:tele)?phone mobile cell fax extension (?:call|ring|text|reach)_me zip postcode
         address e_?mail name amount total balance price fee
-        charged debited billed limit transfer item flight room reading
+        charged debited billed limit transfer item flight room reading unit apartment apt store
         expiry expiration expires? exp date birth born how_(?:many|much|long)
-        portable adresse courriel identifiant nom montant solde prix naissance combien vol chambre
+        portable adresse courriel identifiant nom montant solde prix naissance combien vol chambre appartement
         telefono movil celular direccion correo usuario nombre importe monto saldo precio fecha caducidad
-        vencimiento cuant[oa]s? vuelo habitacion""",
+        vencimiento cuant[oa]s? vuelo habitacion piso apartamento""",
         "เที่ยวบิน ห้อง เบอร์ โทร มือถือ ที่อยู่ ชื่อ ยอด จำนวน ราคา วันที่ วันเกิด หมดอายุ กี่ เท่าไ",
     ),
 ]
@@ -170,22 +195,6 @@ _TROUBLE = re.compile(
     + r"(?:\s[a-z']+){0,2}\s?$"
 )
 _AS_A_TASK = re.compile(r"\s(?:reset|change|recovery|has been|a ete|ha sido)")
-
-BANKING = re.compile(
-    words(
-        r"""bank(?:ing)? wire deposit[a-z]* overdraft atm direct_debit credit_union which_account
-        transfer(?!_(?:you|me|the_call|my_(?:call|service|number|line)))
-        (?:refund|money|pay|send)[^.?!]{0,30}_(?:in)?to_(?:my|this|that|another)_account
-        banque bancaire virement virer prelevement quel_compte
-        (?:rembours|vers)[^.?!]{0,30}_sur_(?:mon|ce)_compte
-        banco bancari[ao] transferencia transferir domicili[ae][a-z]* a_que_cuenta
-        (?:reembols|devol|devuelv|ingres|abon)[^.?!]{0,30}_(?:a|en)_(?:mi|esta)_cuenta
-        chase wells_fargo citibank barclays hsbc lloyds natwest bnp societe_generale
-        credit_(?:agricole|mutuel)
-        santander bbva caixabank banorte""",
-        "ธนาคาร โอน(?!สาย) เข้าบัญชี กสิกร ไทยพาณิชย์ กรุงไทย กรุงศรี",
-    )
-)
 
 
 def cues_in(text: str) -> list[Cue]:

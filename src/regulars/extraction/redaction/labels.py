@@ -21,7 +21,9 @@ _LINK = words(
 )
 _LABELS = re.compile(rf"(?>{_IS}|{_LINK}|[^\w.!?ก-๛]|(?<=\bno)\.|\.(?!\s))*+")
 _ENDS_IN_IS = re.compile(rf"(?:{_IS}|[:=])(?:\s(?:the|le|el|u+[hm]+))?\W*$")
-_LABEL_FOLLOWS = re.compile(rf",? ?(?:(?P<verb>{_IS}|as) ?(?:(?:my|the|your|mon|ma|le|mi|el|la) )?|\()?")
+_LABEL_FOLLOWS = re.compile(
+    rf",? ?(?:(?P<verb>{_IS}|as) ?(?P<whose>(?:my|the|your|mon|ma|le|mi|el|la) )?|\()?"
+)
 _BELONGS_TO = re.compile(rf"(?:\s(?:number|code))?\s?{_OF}(?:\s[a-z']+){{0,2}}\s?")
 
 
@@ -47,8 +49,13 @@ def label_of(line: Line, value: Value) -> Label | None:
             return Label(before, True, stated)
     if at < len(cues) and (after := cues[at]).start >= value.end:
         link = _LABEL_FOLLOWS.fullmatch(text, value.end, after.start)
+        if link and link["verb"] and after.kind is Kind.DETAIL and not link["whose"]:  # `8841 is expired`
+            link = None
         if link and (link["verb"] or line.is_filler(after.end, len(text))):
             return Label(after, True, stated)
+        # `I put in 8841 and it said wrong PIN`
+        if not before and after.kind is Kind.PIN and not after.weak and after.start - value.end <= NEAR:
+            return Label(after, False, stated)
     return Label(before, False, stated) if before else None
 
 

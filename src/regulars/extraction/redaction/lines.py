@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from regulars.conversation import Role
 from regulars.extraction.digits import numbers_in
-from regulars.extraction.redaction.cues import cues_in, words
-from regulars.extraction.redaction.shapes import IBAN
+from regulars.extraction.redaction.cues import HARMLESS, Cue, cues_in, words
+from regulars.extraction.redaction.shapes import IBAN, NINO
 from regulars.extraction.text import fold
 
 MARK = "[redacted]"
@@ -16,10 +16,11 @@ Span = tuple[int, int]
 
 FILLER = words(
     r"""u+[hm]+ e+r+m? a+h+ oh e+u+h+ e+[hm]+ m+h?m+ h+m+ huh ok okay k yes yeah yep yup sure right alright
-    fine well so and then it it's its is was be should that that's this the my i i'm think believe guess got
+    fine well so and then it's it its is was be should that's that this the my i'm i think believe guess got
     have here there you go ahead on please thanks thank sorry no wait hang hold let me check see look find get
     grab just a one sec second moment minute take your time problem of course ready found mean actually try
     maybe great good perfect now number numbers digits followed by with ends ending in last next rest
+    starts begins finishes thing commence finit empieza termina
     listening continue oui ouais d'accord alors voila c'est ca le la les mon ma je crois pense attendez
     patientez un une instant seconde cherche regarde bien sur merci et puis ensuite pardon non s'il vous plait
     allez y ecoute tres si vale claro bueno pues es el mi creo que espere espera momento momentito segundo a
@@ -38,9 +39,20 @@ _ASKS = re.compile(
         "ขอ(?!บ) อะไร ไหม แจ้ง รบกวน กรุณา",
     )
 )
+_CODE_HINT = re.compile(
+    words(
+        r"""codes? pins? security verification digits text(?:ed)? sms messag(?:ed?|es) sent approve atm
+        cash_machine chiffres texto envoye recu distributeur codigos? digitos mensaje
+        envi(?:o|amos|aron) llego
+        cajero""",
+        "รหัส ข้อความ",
+    )
+)
 _EMAIL = re.compile(r"(?<![a-z0-9._+-])[a-z0-9._+-]++@[a-z0-9-]++\.[a-z]{2}[a-z.]*+")
 _MARKS = re.compile(re.escape(MARK))
 _LETTERS_AND_DIGITS = re.compile(r"(?<![a-z0-9])(?=[a-z]++\d|\d++[a-z])[a-z0-9]++")
+# Single letters, as in a code that is spelled out, but not `a` or `y` alone, which are words.
+_LETTERS = re.compile(r"(?<![^\s,])(?![aeinoruy](?! [a-z](?![\w'])))[a-z](?: [a-z](?![\w']))*(?![\w'°/#])")
 
 
 class Value(NamedTuple):
@@ -60,12 +72,22 @@ class Line:
         if "@" in self.text:  # an address holds neither cues nor numbers
             self.text = _EMAIL.sub(lambda address: "@" * len(address[0]), self.text)
         self.cues = cues_in(self.text)
-        self.values = _values(self.text)
+        self.values = _values(self.text, self.cues)
         self.secrets: list[Span] = []
 
     @cached_property
     def asks(self) -> bool:
+        """A transcript of speech has no question marks, so an agent's `and your PIN` asks too."""
+        if self.role == "agent" and self.cues and not self.values:
+            last = self.cues[-1]
+            if not last.weak and self.text[-1] not in ".!" and self.is_filler(last.end, len(self.text)):
+                return True
         return bool(_ASKS.search(self.text))
+
+    @cached_property
+    def hints_at_a_code(self) -> bool:
+        """Whether any word in it goes with a PIN or a one-time code, and none names a harmless thing."""
+        return not any(cue.kind in HARMLESS for cue in self.cues) and bool(_CODE_HINT.search(self.text))
 
     @cached_property
     def is_bare(self) -> bool:
@@ -80,10 +102,12 @@ class Line:
         return bool(_ONLY_FILLER.fullmatch(self.text, start, end))
 
 
-def _values(text: str) -> list[Value]:
-    found = [Value(*number) for number in numbers_in(text)]
+def _values(text: str, cues: list[Cue]) -> list[Value]:
+    found = [Value(*number) for number in numbers_in(text, misheard=True)]
     if found:
-        found += [Value(*m.span(), "") for form in (_LETTERS_AND_DIGITS, IBAN) for m in form.finditer(text)]
+        found += _letters_beside(found, text, cues)
+        forms = (_LETTERS_AND_DIGITS, IBAN, NINO)
+        found += [Value(*match.span(), "") for form in forms for match in form.finditer(text)]
     if MARK in text:
         found += [Value(*mark.span(), "") for mark in _MARKS.finditer(text)]
     groups: list[tuple[int, int, list[str]]] = []
@@ -95,3 +119,16 @@ def _values(text: str) -> list[Value]:
             parts.append(digits)
         groups.append((start, end, parts))
     return [Value(start, end, "".join(parts)) for start, end, parts in groups]
+
+
+def _letters_beside(numbers: list[Value], text: str, cues: list[Cue]) -> list[Value]:
+    """The letters of `x four two k nine`, each run stretched to overlap the numbers that it touches."""
+    starts, ends = {number.start for number in numbers}, {number.end for number in numbers}
+    cue_ends = {cue.end for cue in cues}
+    found = []
+    for letters in _LETTERS.finditer(text):
+        start, end = letters.span()
+        follows, leads = start - 1 in ends, end + 1 in starts
+        if (follows or leads) and end not in cue_ends:
+            found.append(Value(start - 2 * follows, end + 2 * leads, ""))
+    return found

@@ -1,5 +1,6 @@
 """Decides which numbers are secrets. The nearest evidence wins: a label, then the question, then the form."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from regulars.extraction.redaction import ordinary, shapes
@@ -8,6 +9,11 @@ from regulars.extraction.redaction.labels import NEAR, Label, label_of
 from regulars.extraction.redaction.lines import Line, Value
 from regulars.extraction.redaction.questions import Question
 
+LONG = 7
+"""The digits from which a number could be a bank account's, and is seldom an amount."""
+
+_LETTER_AND_DIGIT = re.compile(r"[a-z]\d|\d[a-z]")
+_FOURS = re.compile(r"\d{4}(?:\D+\d{4}){0,2}")
 _ANY_LENGTH = range(4, 10**9)
 _DIGITS = {
     Kind.CARD: _ANY_LENGTH,
@@ -66,7 +72,21 @@ class Numbers:
             return True
         if is_the_reference or (label and label.stated and label.cue.kind is Kind.REFERENCE):
             return False
+        explained = asked & HARMLESS or (label and label.cue.kind is Kind.DETAIL)
+        if not explained and self._suits_the_subject(line, value):
+            return True
         return shapes.has_secret_layout(text, value.digits) or (line, value) in self._split_cards
+
+    def _suits_the_subject(self, line: Line, value: Value) -> bool:
+        """Secrets are named in too many ways to list, and a number that nothing explains is little loss."""
+        size = len(value.digits)
+        if self._banking and size >= LONG:
+            return True
+        if line.role == "agent" or _LETTER_AND_DIGIT.search(line.text_of(value)):
+            return False
+        if self._question.wants_a_code:
+            return 3 <= size <= 6
+        return size in (4, 6) and line.hints_at_a_code and not ordinary.may_be_a_sum(line, value)
 
     def _by_label(self, line: Line, value: Value, label: Label) -> bool | None:
         """What a label right beside the value settles, or None if it settles nothing."""
@@ -91,9 +111,9 @@ class Numbers:
         if not self._fits([kind], value):
             return False
         if kind is Kind.ACCOUNT:
-            return label.stated or size >= 7
+            return label.stated or size >= LONG
         if label.cue.weak and kind in (Kind.CARD, Kind.BANK):
-            return label.stated or size >= 12
+            return label.stated or size >= (12 if kind is Kind.CARD else 8)
         return True
 
     def _answers(self, line: Line, value: Value, asked: set[Kind]) -> bool:
@@ -121,9 +141,15 @@ class Numbers:
 def _goes_with(line: Line, secret: Value, value: Value) -> bool:
     """Whether a value is more of the secret before it, or the security code that follows a card's expiry."""
     size, distance = len(value.digits), value.start - secret.end
-    if size in (3, 4) and distance < NEAR // 3:
+    if size in (3, 4) and distance < (NEAR if size == 3 and len(secret.digits) >= 13 else NEAR // 3):
         return True
     return size >= 3 and distance < NEAR and line.is_filler(secret.end, value.start)
+
+
+def _is_a_part(line: Line, value: Value) -> bool:
+    """Whether it is given as the parts of a card are: typed in fours, or read out."""
+    text = line.text_of(value)
+    return bool(_FOURS.fullmatch(text)) or (len(value.digits) >= 4 and not any(map(str.isdecimal, text)))
 
 
 def _split_cards(lines: Sequence[Line]) -> set[tuple[Line, Value]]:
@@ -137,7 +163,8 @@ def _split_cards(lines: Sequence[Line]) -> set[tuple[Line, Value]]:
         for value in line.values:
             if not value.digits or ordinary.is_quantity(line, value):
                 continue
-            if not line.is_filler(max(0, value.start - NEAR), value.start):
+            in_parts = chain and _is_a_part(*chain[-1]) and _is_a_part(line, value)
+            if not (in_parts or line.is_filler(max(0, value.start - NEAR), value.start)):
                 chain = []
             chain = [*chain[-18:], (line, value)]
             digits = ""

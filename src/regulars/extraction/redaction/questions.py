@@ -17,6 +17,7 @@ _SAME_THING = re.compile(
         "อีกครั้ง อีกที ต่อไป ที่เหลือ หลัก",
     )
 )
+_DEMANDS = re.compile(r"\?|" + words("please need your plait votre favor necesito su"))
 _SENTENCE_END = re.compile(r"[.!?](?:\s|$)")
 
 
@@ -31,19 +32,26 @@ class Question:
         """The agent asked, and has had no answer yet."""
         self.after_secret = False
         """The last thing of substance was a secret, so a number may be the rest of it, or its echo."""
+        self.wants_a_code = False
+        """The agent's last question hints at a code, without naming anything."""
         self._age = 0
         self._agent_has_the_floor = False
 
     def follow(self, line: Line, *, held_secret: bool) -> None:
+        if line.role == "agent" and (self.wants_a_code or line.hints_at_a_code) and not line.is_bare:
+            self.wants_a_code = line.hints_at_a_code and line.asks
         if not (line.cues or held_secret or self.after_secret or self.asked or self.mentioned):
             return
         by_agent = line.role == "agent"
         idle = not line.cues and (line.is_bare or (by_agent and bool(_SAME_THING.search(line.text))))
         if not idle:
             self._age += 1
-            asks_anew = by_agent and line.asks
+            asks_anew = by_agent and line.asks and (bool(line.cues) or not _is_a_statement(line))
             if self._age > _PATIENCE or (asks_anew and not self._agent_has_the_floor):
-                self.asked, self.mentioned, self.is_direct = set(), set(), False
+                # What is asked for after a card, in words that name nothing else, is its security code.
+                follows_a_card = self.after_secret and Kind.CARD in self.asked and not line.cues
+                self.asked, self.is_direct = set(), False
+                self.mentioned = {Kind.PIN} if follows_a_card else set()
             elif asks_anew:
                 self.mentioned = set()
             self._hear(line)
@@ -67,6 +75,10 @@ class Question:
             elif cue.start > last_harmless:
                 self.mentioned.add(cue.kind)
             self._age = 0
+
+
+def _is_a_statement(line: Line) -> bool:
+    return line.text.endswith(".") and not _DEMANDS.search(line.text)
 
 
 def _in_questions(line: Line) -> list[Cue]:

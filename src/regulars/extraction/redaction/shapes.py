@@ -12,6 +12,7 @@ IBAN = re.compile(
     r"(?<![a-z0-9])[a-z]{2}\d\d(?:[ -]?[a-z]{4})?(?:[ -]?(?=[a-z]{0,3}\d)[a-z0-9]{4}){2,7}"
     r"(?:[ -]?(?=[a-z]{0,2}\d)[a-z0-9]{1,3})?(?![a-z0-9])"
 )
+NINO = re.compile(r"(?<![a-z0-9])[a-z]{2} ?\d\d ?\d\d ?\d\d ?[a-d](?![a-z0-9'])(?<! a(?= [a-z]))")
 
 # The first digits and lengths that card networks issue.
 _CARD = re.compile(r"4\d{12}|3[47]\d{13}|3[0689]\d{12}|(?:2[2-7]|35|[456]\d)\d{14}|[46]\d{18}")
@@ -20,7 +21,8 @@ _ID_LAYOUT = re.compile(
     r"\d{3}([ -])\d\d\1\d{4}"  # a US social security number
     r"|\d([ -])\d{4}\2\d{5}\2\d\d\2\d"  # a Thai citizen id
     r"|[a-z]{4}\d{6}[hm][a-z]{5}[a-z\d]\d"  # a Mexican CURP
-    r"|[a-z]{2}\d{6}[a-d]"  # a British national insurance number
+    r"|[a-z]{2}(?:\d{6}|(?: \d\d){3} )[a-d]"  # a British national insurance number
+    r"|\d{3}-\d-\d{5}-\d"  # a Thai bank account
 )
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 

@@ -10,9 +10,9 @@ from msgspec import Meta, Raw, Struct
 
 from regulars.errors import ConflictError, NotFoundError
 from regulars.server.calls import CONDITIONAL, Call, allow
-from regulars.state.leases import Hold
 from regulars.storage import ABSENT, Delete, Document, Put
 from regulars.storage.keys import state_key
+from regulars.storage.leases import Hold
 
 
 class BucketKey(Struct, frozen=True):

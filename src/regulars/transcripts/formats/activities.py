@@ -2,20 +2,19 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 import msgspec
 from msgspec import Struct, field
 
 from regulars.errors import InputError
-from regulars.transcripts.drafts import Draft
+from regulars.transcripts.drafts import IDLE, Draft
 from regulars.transcripts.fields import plain
 from regulars.transcripts.options import ReadOptions
 from regulars.transcripts.speakers import UNKNOWN_SPEAKER, chosen_side, side_of
 from regulars.transcripts.times import read_time
 
-_IDLE = timedelta(minutes=30)
 _COPILOT_SIDES = {"0": "agent", "1": "customer"}
 _OTHER_SIDE = {"customer": "agent", "agent": "customer"}
 
@@ -112,7 +111,7 @@ def _read_thread(whole: Draft, records: list[Record], options: ReadOptions) -> I
         if activity.id and (activity.id, activity.text, at) in seen:
             continue
         seen.add((activity.id, activity.text, at))
-        if not drafts or (at and last and at - last > _IDLE):
+        if not drafts or (at and last and at - last > IDLE):
             drafts.append(Draft(place, whole.id))
         last = at or last
         with drafts[-1].reading(place):

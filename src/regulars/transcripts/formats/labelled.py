@@ -1,99 +1,150 @@
-"""Plain text in which each turn starts with a label: `Agent: ...`, `[10:02] Customer (Ana): ...`."""
+"""Plain text in which each turn starts with a label, and a rule or a title starts each conversation."""
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from regulars.errors import InputError
 from regulars.transcripts.drafts import Draft
 from regulars.transcripts.fields import plain
+from regulars.transcripts.formats.labels import Label, buries_a_label, could_be_a_name, label_of
 from regulars.transcripts.lines import Line
 from regulars.transcripts.options import ReadOptions
-from regulars.transcripts.speakers import UNKNOWN_SPEAKER, is_prompt, person, side_of
+from regulars.transcripts.speakers import UNKNOWN_SPEAKER, chosen_side, is_prompt, person, usual_word
 from regulars.transcripts.times import read_time
 
-_STAMP = r"[^\[\]()]{0,24}?\d:\d\d[^\[\]()]{0,20}"
-_BARE_STAMP = r"(?:\d[-/.\d]{5,9},?[ T])?\d\d?:\d\d[:.\d]{0,13}(?: ?[AP]M|Z|[+-]\d\d:?\d\d)?"
-_TURN = re.compile(
-    rf"[\W_]{{0,12}}?(?:\d{{1,4}}[.)] )?"
-    rf"(?:(?:[\[(](?P<before>{_STAMP})[\])]|(?P<bare>{_BARE_STAMP}))[-|\s]{{0,4}})?"
-    rf"\*{{0,2}}(?P<label>[^\W\d_][^:：\[\]*]{{0,59}}?)\*{{0,2}}\s?(?:[\[(](?P<after>{_STAMP})[\])])?"
-    r"\*{0,2}\s?[:：](?!//)\*{0,2}"
-)
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,16}m")
 _BULLETS = ("- ", "* ", "• ")
-_RULE = re.compile(r"(?:-{3,}|={3,})(?:.{0,80}[-=]{3})?")
+_RULE = re.compile(r"(?:[-=*_#~─═] ?){3,}|[-=]{3,}[^-=].{0,80}?[-=]{3,}")
+_NOTICE = re.compile(r"\b(?:joined|left|transferred|connected|hold)\b", re.IGNORECASE)
+_TITLE = re.compile(
+    r"\W*(conversation|call|chat|transcript|dialog|dialogue|session|ticket|case)\b", re.IGNORECASE
+)
+_NUMBERED_TITLE = re.compile(r"\W*(?:conversation|transcript|dialog|dialogue) #?\d+\W*", re.IGNORECASE)
+_DATE = re.compile(r"\b(?:\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4})\b")
 _DATE_HEADINGS = {"date", "calldate", "chatdate", "datetime", "started", "startedat", "starttime"}
 _OTHER_HEADINGS = re.compile(
     r"(.+ )?(id|name|number|time|subject|title|topic|channel|duration|phone|queue|transcript)"
 )
+_GOES_ON = f"{UNKNOWN_SPEAKER}, or LABEL=text if the line goes on with the message above it"
+_BURIED = "a label such as Agent: stands inside the line; start each turn on a line of its own"
 
 
 @dataclass
 class _Turn:
-    number: int
-    label: str
-    side: str
-    stamp: str | None
+    place: str
+    label: Label
     lines: list[str]
-    is_bulleted: bool
 
 
-def is_turn(line: str, options: ReadOptions) -> bool:
-    match = _TURN.match(line)
-    return bool(match and side_of(match["label"], options) in ("customer", "agent"))
+@dataclass
+class _Section:
+    """One conversation's header and turns."""
+
+    draft: Draft
+    headings: set[str] = field(default_factory=set)
+    turns: list[_Turn] = field(default_factory=list)
+    is_bulleted: bool = False
+
+    def only_names_people(self) -> bool:
+        """Whether its turns are lines of a header, such as `Customer: Ann Lee`."""
+        texts = [" ".join(turn.lines) for turn in self.turns]
+        return len(texts) <= 2 and all(
+            text.istitle() and re.fullmatch(r"[^\W\d]+(?:[-' ][^\W\d]+){1,3}", text) for text in texts
+        )
 
 
 def read(lines: Iterable[Line], name: str, options: ReadOptions) -> Iterator[Draft]:
-    """A rule, such as `---`, parts one conversation from the next. Text with no labels yields nothing."""
-    draft: Draft | None = None
-    turns: list[_Turn] = []
+    """Text with no labels yields nothing."""
+    follows_dated = False
+    for section in _sections(lines, name, options):
+        draft = _finish(section, options)
+        if follows_dated and not draft.is_dated:
+            draft.spoil("it has no date, though one above has; add a Date: line, or delete the rule above it")
+        follows_dated |= draft.is_dated
+        yield from draft.split_at_silences()
+
+
+def _sections(lines: Iterable[Line], name: str, options: ReadOptions) -> Iterator[_Section]:
+    section: _Section | None = None
+    follows_blank = False
     for number, text in lines:
-        line = _COLOUR.sub("", text).strip()
-        if _RULE.fullmatch(line):
-            if draft and turns:
-                yield _finish(draft, turns, name, options)
-                draft, turns = None, []
+        line, place = _COLOUR.sub("", text).strip(), f"{name}:{number}"
+        is_rule = bool(_RULE.fullmatch(line))
+        if not line or (is_rule and _NOTICE.search(line)):
+            follows_blank = not line
             continue
-        if line:
-            draft = draft or Draft(f"{name}:{number}")
-            with draft.reading(f"{name}:{number}"):
-                _add(number, line, turns, draft, options)
-    if draft and (turns or draft.fault):
-        yield _finish(draft, turns, name, options)
+        label = None if is_rule else label_of(line, options)
+        heading = _heading(line, label)
+        if section and (is_rule or heading) and section.only_names_people():
+            section.turns.clear()
+        if section and section.turns:
+            repeats_header = follows_blank and heading in section.headings
+            if is_rule or repeats_header or _NUMBERED_TITLE.fullmatch(line):
+                yield section
+                section = None
+        section = section or _Section(Draft(place))
+        with section.draft.reading(place):
+            if heading and not section.turns:
+                section.headings.add(heading)
+                _date(section.draft, line, label, options)
+            elif not is_rule:
+                _add(section, place, line, label, options)
+        follows_blank = False
+    if section and (section.turns or section.draft.fault):
+        yield section
 
 
-def _add(number: int, line: str, turns: list[_Turn], draft: Draft, options: ReadOptions) -> None:
-    is_list_item = line.startswith(_BULLETS) and turns and not turns[0].is_bulleted
-    match = None if is_list_item else _TURN.match(line)
-    label = match["label"].strip() if match else ""
-    side = side_of(label, options) if match else "text"
-    if match and side and side != "text":
-        stamp = match["before"] or match["bare"] or match["after"]
-        turns.append(
-            _Turn(number, label, side, stamp, [line[match.end() :].strip()], line.startswith(_BULLETS))
-        )
-    elif match and not turns and plain(label) in _DATE_HEADINGS:
-        draft.started = read_time(line[match.end() :], options) or draft.started
-    elif not turns and _OTHER_HEADINGS.fullmatch(label.casefold()):
-        return
-    elif side is None and _could_be_a_name(label):
-        raise InputError(f"{UNKNOWN_SPEAKER}, or LABEL=text if the line goes on with the message above it")
-    elif turns:
+def _heading(line: str, label: Label | None) -> str | None:
+    """The kind of header line that this could be."""
+    if label and label.side:
+        return None
+    if title := _TITLE.match(line):
+        return title[1].casefold()
+    if label and (plain(label.name) in _DATE_HEADINGS or _OTHER_HEADINGS.fullmatch(label.name.casefold())):
+        return plain(label.name)
+    return None
+
+
+def _date(draft: Draft, line: str, label: Label | None, options: ReadOptions) -> None:
+    if label and plain(label.name) in _DATE_HEADINGS:
+        draft.started = read_time(label.rest, options) or draft.started
+    elif not draft.started and _TITLE.match(line) and (date := _DATE.search(line)):
+        draft.started = read_time(date[0], options)
+
+
+def _add(section: _Section, place: str, line: str, label: Label | None, options: ReadOptions) -> None:
+    turns = section.turns
+    is_list_item = line.startswith(_BULLETS) and turns and not section.is_bulleted
+    if not (is_list_item or (label and label.side == "text")):
+        if label and label.side:
+            section.is_bulleted |= not turns and line.startswith(_BULLETS)
+            turns.append(_Turn(place, label, [label.rest]))
+            return
+        if label and could_be_a_name(label.name, options):
+            raise InputError(_GOES_ON)
+        if buries_a_label(line):
+            raise InputError(_BURIED)
+    if turns:
         turns[-1].lines.append(line)
 
 
-def _could_be_a_name(label: str) -> bool:
-    """`Jane Doe:` could start a turn. `Your order number is:` goes on with one."""
-    words = re.sub(r"\([^()]*\)", "", label).split()
-    return len(words) == 1 or (len(words) <= 4 and not (words[0][0].islower() or words[-1][0].islower()))
-
-
-def _finish(draft: Draft, turns: list[_Turn], name: str, options: ReadOptions) -> Draft:
-    has_prompt = any(plain(turn.label) == "assistant" for turn in turns)
+def _finish(section: _Section, options: ReadOptions) -> Draft:
+    draft, turns = section.draft, section.turns
+    has_prompt = any(plain(turn.label.name) == "assistant" for turn in turns)
+    words = set()
     for turn in turns:
-        with draft.reading(f"{name}:{turn.number}"):
-            if not (has_prompt and is_prompt(turn.label, options)):
-                text = "\n".join(turn.lines).strip()
-                draft.say(turn.side, text, read_time(turn.stamp, options), person(turn.label))
+        name, side, stamp, rest = turn.label
+        with draft.reading(turn.place):
+            if len(turns) == 1 and buries_a_label(rest):
+                raise InputError(_BURIED)
+            # Beside `Customer:`, a `Guest:` or `Contact:` is more likely a line of the agent's booking.
+            if side == "customer" and not chosen_side(name, options):
+                words.add("customer" if usual_word(name) == "user" else usual_word(name))
+                if len(words) > 1:
+                    raise InputError(_GOES_ON)
+            if side and not (has_prompt and is_prompt(name, options)):
+                draft.say(side, "\n".join(turn.lines).strip(), read_time(stamp, options), person(name))
+    if any(message.at for message in draft.messages):
+        draft.started = None  # a header has the day at best, or is about the whole export
     return draft

@@ -9,7 +9,7 @@ import msgspec
 from regulars.conversation import Value
 from regulars.errors import InputError
 from regulars.transcripts.drafts import Draft
-from regulars.transcripts.fields import IDENTITY, MESSAGE, SPAN, as_flag, as_id, find, plain
+from regulars.transcripts.fields import ANY_TIME, IDENTITY, MESSAGE, SPAN, as_flag, as_id, find, plain
 from regulars.transcripts.options import ReadOptions
 from regulars.transcripts.speakers import is_prompt, known_side, person
 from regulars.transcripts.times import on_day, read_time
@@ -36,7 +36,7 @@ _PROPER_NAMES = {
     "parameters": "parameters",
     "group": "group",
 }
-_MESSAGE_FIELDS = {**MESSAGE, "speaker": "speaker name", "day": "date"}
+_MESSAGE_FIELDS = {**MESSAGE, "speaker": "userid customerid user speaker name", "day": "date"}
 _OPENAI_KEYS = {"role", "content", "name", "type", "status", "phase", "refusal", "annotations", "audio"} | {
     "id",
     "tool_calls",
@@ -48,11 +48,13 @@ _OPENAI_KEYS = {"role", "content", "name", "type", "status", "phase", "refusal",
 def read(record: dict[str, Any], place: str, options: ReadOptions) -> Draft:
     draft = Draft(place, id_is_global=True)
     with draft.reading():
-        values = {field: record[key] for field, key in _conversation_keys(tuple(record)).items()}
+        keys = _conversation_keys(tuple(record))
+        values = {field: record[key] for field, key in keys.items()}
+        if keys.get("user") == "user" and values["user"]:
+            values.pop("phone", None)  # on a call, `user` is the customer's number and `phone` anybody's
         draft.id = as_id(values.get("id"), "id")
         draft.identify(values)
         draft.group = bool(as_flag(values.get("group"), "group"))
-        draft.started = read_time(values.get("started"), options, zone="UTC")
         draft.ended = read_time(values.get("ended"), options, zone="UTC")
         draft.customer_name = _typed(values.get("name"), str | None, "customerName")
         draft.parameters = _typed(
@@ -63,6 +65,8 @@ def read(record: dict[str, Any], place: str, options: ReadOptions) -> Draft:
                 _add(message, draft, options)
             except InputError as error:
                 raise InputError(f"message {number}: {error}") from None
+        if "started" in keys and not (plain(keys["started"]) in ANY_TIME.split() and draft.is_dated):
+            draft.started = read_time(values["started"], options, zone="UTC")
     return draft
 
 
@@ -117,7 +121,8 @@ def _conversation_keys(keys: tuple[str, ...]) -> dict[str, str]:
     found = find(keys, _FIELDS)
     missing = {plain(name): name for field, name in _PROPER_NAMES.items() if field not in found}
     for key in keys:
-        if key not in found.values() and (meant := difflib.get_close_matches(plain(key), missing, 1, 0.8)):
+        is_known = key in found.values() or plain(key) == "groupid"  # a help desk's team
+        if not is_known and (meant := difflib.get_close_matches(plain(key), missing, 1, 0.8)):
             raise InputError(f"{plain(key)} is not a field; if it means {missing[meant[0]]}, spell it so")
     return found
 

@@ -1,7 +1,9 @@
 """A row for each message: CSV, or JSON objects that are such rows."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from regulars.errors import InputError
@@ -13,17 +15,22 @@ from regulars.transcripts.sheets import value_of
 from regulars.transcripts.speakers import is_prompt, known_side, person
 from regulars.transcripts.times import looks_like_date, on_day, read_time
 
+_CONVERSATION = (
+    "conversationid conversation convid convoid callid chatid sessionid interactionid "
+    "dialogueid dialogid transcriptid threadid ticketid"
+)
 _COLUMNS = {
     **MESSAGE,
     **IDENTITY,
-    "conversation": "conversationid conversation convid convoid callid chatid sessionid interactionid "
-    "dialogueid dialogid transcriptid threadid ticketid",
-    "speaker": "speakerid senderid authorid speaker sender author",
-    "day": "date",
+    "conversation": _CONVERSATION,
+    "speaker": "speakerid senderid authorid speaker sender author name",
+    "day": "date calldate chatdate conversationdate",
+    "turn": "turn turnindex turnnumber index sequence",
     "id": "id",
 }
+_MAY_PART = {"id", "user", "phone", "contact"}
 _MISFIT = "the row does not fit the headings; quote any text that holds the separator"
-_HARMLESS = {"turn", "index", "name", "type", "toolcalls", "toolcallid", "functioncall", "refusal", ""}
+_HARMLESS = {"name", "type", "toolcalls", "toolcallid", "functioncall", "refusal", ""}
 
 Row = tuple[str, dict[str, Any] | None]
 """A place and its cells by heading, or None for a row that does not fit the headings."""
@@ -38,6 +45,19 @@ def is_row(record: dict[str, Any], options: ReadOptions) -> bool:
     names = set(map(plain, record))
     roles = {*MESSAGE["role"].split(), plain(options.columns.get("role") or "role")}
     return not (names.isdisjoint(roles) or names.isdisjoint(headings(options)))
+
+
+def span_conversations(items: object) -> bool:
+    """Whether what is listed as one conversation's messages are the rows of several."""
+    if not (isinstance(items, list) and items and isinstance(items[0], dict)):
+        return False
+    key = _conversation_key(tuple(items[0]))
+    return bool(key) and len({str(item.get(key)) for item in items if isinstance(item, dict)}) > 1
+
+
+@lru_cache(maxsize=64)
+def _conversation_key(keys: tuple[str, ...]) -> str | None:
+    return next((key for key in keys if plain(key) == "conversationid"), None)
 
 
 def read(rows: list[Row], options: ReadOptions) -> Iterator[Draft]:
@@ -70,7 +90,7 @@ def read(rows: list[Row], options: ReadOptions) -> Iterator[Draft]:
     for draft, thread in threads.values():
         _fill(draft, thread, options)
         if draft.messages or draft.fault:
-            yield draft
+            yield from [draft] if draft.id else draft.split_at_silences()
 
 
 def _choose_columns(rows: list[dict[str, Any]], options: ReadOptions) -> dict[str, str]:
@@ -84,11 +104,14 @@ def _choose_columns(rows: list[dict[str, Any]], options: ReadOptions) -> dict[st
     wanted = [field for field in ("role", "text") if field not in columns]
     others = [name for name in names if name not in columns.values() and plain(name) not in _HARMLESS]
     if "conversation" not in columns and "conversation" not in options.columns:
-        if "id" in columns and len({str(row.get(columns["id"])) for row in rows}) < len(rows):
+        if _repeats(rows, columns.get("id")):
             columns["conversation"] = columns["id"]  # it repeats, so it is not the id of the message
-        elif others or not columns.keys().isdisjoint({"id", "user", "phone", "contact"}):
+        elif others or _repeats(rows, columns.get("turn")) or columns.keys() & _MAY_PART:
             wanted.append("conversation")
-    if "time" not in columns and "time" not in options.columns and _has_dates(rows[:20], others):
+    if "time" not in columns and "time" not in options.columns and "day" in columns:
+        columns["time"] = columns["day"]
+    is_dated = _has_dates(rows[:20], [columns[field] for field in ("time", "day") if field in columns])
+    if not is_dated and "time" not in options.columns and _has_dates(rows[:20], others):
         wanted.append("time")
     if wanted:
         hints = " ".join(f"--column {field}=NAME" for field in wanted)
@@ -100,15 +123,19 @@ def _choose_columns(rows: list[dict[str, Any]], options: ReadOptions) -> dict[st
     return columns
 
 
+def _repeats(rows: list[dict[str, Any]], name: str | None) -> bool:
+    return name is not None and len({str(row.get(name)) for row in rows}) < len(rows)
+
+
 def _has_dates(rows: Iterable[dict[str, Any]], names: list[str]) -> bool:
-    return any(
-        isinstance(cell := row.get(name), str) and looks_like_date(cell) for row in rows for name in names
-    )
+    return any(looks_like_date(str(row.get(name))) for row in rows for name in names)
 
 
 def _fill(draft: Draft, thread: list[tuple[str, dict[str, Any]]], options: ReadOptions) -> None:
     has_prompt = any(plain(str(values["role"])) == "assistant" for _, values in thread)
     said: dict[str, set[str]] = {field: set() for field in IDENTITY if field in thread[0][1]}
+    if all(re.fullmatch(r"[0-9]{1,9}", str(values.get("turn"))) for _, values in thread):
+        thread = sorted(thread, key=lambda row: int(row[1]["turn"]))
     for place, values in thread:
         with draft.reading(place):
             text, label = text_of(values["text"]), "" if values["role"] is None else str(values["role"])
@@ -116,7 +143,8 @@ def _fill(draft: Draft, thread: list[tuple[str, dict[str, Any]]], options: ReadO
                 continue
             side = known_side(label, options)
             speaker = person(_cell(values, "speaker") or label)
-            draft.say(side, text, read_time(on_day(values.get("time"), values.get("day")), options), speaker)
+            at = read_time(on_day(_cell(values, "time"), _cell(values, "day")), options)
+            draft.say(side, text, at, speaker)
             # On an agent's row, `user` or `phone` may be the agent's own.
             for field in said if side == "customer" else said.keys() & {"channel"}:
                 said[field].update(filter(None, [_cell(values, field)]))

@@ -12,7 +12,7 @@ from regulars.conversation import VOICE
 from regulars.errors import InputError
 from regulars.transcripts.drafts import Draft
 from regulars.transcripts.fields import plain
-from regulars.transcripts.formats import labelled, messages
+from regulars.transcripts.formats import labelled, labels, messages
 from regulars.transcripts.options import ReadOptions
 from regulars.transcripts.speakers import UNKNOWN_SPEAKER, chosen_side, side_of
 from regulars.transcripts.times import read_time
@@ -72,7 +72,7 @@ def read(record: dict[str, Any], place: str, options: ReadOptions) -> Draft:
             raise InputError(
                 "it holds neither text nor a transcript; recordings have to be transcribed first"
             )
-        if not any(message.at for message in draft.messages):
+        if not draft.is_dated:
             draft.ended = read_time(vcon.created_at, options)
     return draft
 
@@ -113,7 +113,7 @@ def _add_text(
     if not plain(dialog.mediatype or dialog.mimetype or "text").startswith("text"):
         raise InputError("a dialog is not plain text; whole emails and multipart messages are not read")
     text = messages.text_of(_body(dialog))
-    if is_alone and labelled.is_turn(text.lstrip().partition("\n")[0], options):
+    if is_alone and labels.is_turn(text.lstrip().partition("\n")[0], options):
         _add_transcript([dialog], at, draft, options)
         return
     first = dialog.parties[0] if isinstance(dialog.parties, list) and dialog.parties else dialog.parties

@@ -10,17 +10,23 @@ import random
 import time
 from collections import deque
 from collections.abc import Sequence
+from contextvars import ContextVar
 from typing import Self
 
 from regulars.errors import ConfigError, ConflictError, LeaseTimeoutError, StateError, StorageError
-from regulars.state.claims import PATIENCE, Claim
+from regulars.storage.claims import PATIENCE, Claim
 from regulars.storage.contract import Change, Document, Lease, Storage
+
+LEASE_SECONDS = 5.0
+WAIT_SECONDS = 120.0
 
 _FIRST_POLL = 0.002
 _USUAL_POLL = 0.05
 _LONGEST_POLL = 0.5
 _SAME_BURST = 0.25
 """Turns that arrived this close together are not worth handing a key to another process and back."""
+
+_entered: ContextVar[tuple["Hold", ...]] = ContextVar("regulars.holds", default=())
 
 
 class _Line(deque["Hold"]):
@@ -34,7 +40,9 @@ class _Line(deque["Hold"]):
 class Leases:
     """What the holds of one process share: their lines, and one timer that renews and tidies up."""
 
-    def __init__(self, storage: Storage, *, lease_seconds: float, wait_seconds: float) -> None:
+    def __init__(
+        self, storage: Storage, *, lease_seconds: float = LEASE_SECONDS, wait_seconds: float = WAIT_SECONDS
+    ) -> None:
         if not (lease_seconds > 0 and wait_seconds >= 0):
             raise ConfigError("lease_seconds must be above 0, and wait_seconds at least 0")
         self.storage = storage
@@ -91,6 +99,10 @@ class Hold:
     async def __aenter__(self) -> Self:
         loop = asyncio.get_running_loop()
         self._task = asyncio.current_task(loop)
+        # A task inherits the holds of the one that started it, but may well wait for them.
+        outer = _entered.get()
+        self._outer = outer if outer and outer[0]._task is self._task else ()
+        _entered.set((*self._outer, self))
         self._arrived = now = time.monotonic()
         self._lines = self._leases.join(self, self._keys, loop)
         try:
@@ -110,6 +122,7 @@ class Hold:
             if self._lease:
                 await self._give_up()
         finally:
+            _entered.set(self._outer)
             now = time.monotonic()
             for line in self._lines:
                 line.remove(self)
@@ -152,16 +165,19 @@ class Hold:
             self._at_front.set_result(None)
 
     async def _wait_in_line(self) -> None:
-        if any(line[0] is not self and line[0]._task is self._task for line in self._lines):
-            raise StateError(
-                "a turn cannot wait for a bucket that it holds itself; start a task for the other"
-            )
+        self._refuse_to_wait_for_itself()
         self._at_front = asyncio.get_running_loop().create_future()
         try:
             async with asyncio.timeout(self._leases.wait_seconds):
                 await self._at_front
         except TimeoutError:
             raise self._timed_out() from None
+
+    def _refuse_to_wait_for_itself(self) -> None:
+        if any(key in hold._keys + hold._covered for hold in self._outer for key in self._keys):
+            raise StateError(
+                "a turn cannot wait for a bucket that it holds itself; start a task for the other"
+            )
 
     def _has_had_long_run(self, now: float) -> bool:
         """Whether this process has kept a key so long that another may starve. If so, a new run starts."""
@@ -194,6 +210,7 @@ class Hold:
             outranked.cancel()
 
     async def _poll(self) -> None:
+        self._refuse_to_wait_for_itself()
         claim, pause = self._claim(), _FIRST_POLL
         try:
             while not self._lease:

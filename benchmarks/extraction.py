@@ -1,0 +1,73 @@
+"""The whole of local extraction against merely embedding the same messages, and a long conversation's cost.
+
+python -m benchmarks.extraction CONVERSATIONS.jsonl [AGENT.toml] [COUNT]
+
+It needs `sentence-transformers`, which brings PyTorch. Both sides get OMP_NUM_THREADS threads, or else every
+core. It uses the file's first COUNT conversations (300), in turns, and neither side sees one twice.
+"""
+
+import asyncio
+import os
+import sys
+import time
+from pathlib import Path
+
+import msgspec
+import torch
+from sentence_transformers import SentenceTransformer
+
+from benchmarks.customers import STARTER
+from benchmarks.harness import Comparison, print_ratios
+from regulars import Conversation
+from regulars.config import load_agent
+from regulars.extraction import pipeline
+from regulars.extraction.contract import Extraction
+from regulars.extraction.local.model_files import MODEL
+
+TURN = 100
+
+
+async def main(file, config=STARTER, count=300):
+    threads = int(os.environ.setdefault("OMP_NUM_THREADS", str(os.cpu_count())))
+    torch.set_num_threads(threads)
+    agent = load_agent(config)
+    conversations = msgspec.json.Decoder(Conversation).decode_lines(Path(file).read_bytes())[: int(count)]
+    extractor, model = pipeline.open_extractor(agent), SentenceTransformer(MODEL, device="cpu")
+
+    async def extract(batch):
+        """Milliseconds to redact, extract and check."""
+        started = time.perf_counter()
+        results = await pipeline.preview(extractor, agent, batch)
+        assert all(isinstance(result, Extraction) for result in results)
+        return (time.perf_counter() - started) * 1e3
+
+    def embed(batch):
+        started = time.perf_counter()
+        model.encode([message.text for conversation in batch for message in conversation.messages])
+        return (time.perf_counter() - started) * 1e3
+
+    await extractor.warm()
+    model.encode(["Hello."])
+    ours = theirs = 0
+    for start in range(0, len(conversations), TURN):
+        ours += await extract(conversations[start : start + TURN])
+        theirs += embed(conversations[start : start + TURN])
+
+    # The same messages both ways, and no two alike, so that only the length differs.
+    messages = list({m.text: m for conversation in conversations for m in conversation.messages}.values())[
+        :2_000
+    ]
+    tenth = len(messages) // 10
+    short = sum([await extract([Conversation(messages[n * tenth :][:tenth])]) for n in range(10)])
+    long = await extract([Conversation(messages[: 10 * tenth])])
+    rows = [
+        Comparison(
+            f"Extract {len(conversations)} conversations", "Embed their messages", ours, theirs, 2, "ms"
+        ),
+        Comparison(f"One of {10 * tenth:,} messages", f"Ten of {tenth}", long, short, 0.9, "ms"),
+    ]
+    print_ratios(f"Local extraction (threads: {threads})", rows)
+
+
+if __name__ == "__main__":
+    asyncio.run(main(*sys.argv[1:]))

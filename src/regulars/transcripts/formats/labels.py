@@ -1,0 +1,65 @@
+"""The start of a turn in plain text: `Agent: ...`, `[10:02] Customer (Ana): ...`, `Agent - ...`."""
+
+import re
+from typing import NamedTuple
+
+from regulars.transcripts.options import ReadOptions
+from regulars.transcripts.speakers import side_of
+
+_STAMP = r"[^\[\]()\d]{0,24}\d[^\[\]()]{0,40}"
+_CLOCK_STAMP = r"[^\[\]()]{0,40}?\d:\d\d[^\[\]()]{0,20}"
+_DAY = r"(?:\d[-/.\d]{5,9}|(?:\d\d? [A-Za-z]{3,9}|[A-Za-z]{3,9} \d\d?),? \d{4}),?[ T]"
+_BARE_STAMP = rf"(?:{_DAY})?\d\d?:\d\d(?:[:.]\d{{1,9}}){{0,2}}(?: ?[AP]M)?(?:Z| UTC| GMT|[+-]\d\d:?\d\d)?"
+_BEFORE = (
+    rf"[\W_]{{0,12}}?(?:\d{{1,4}}[.)] )?"
+    rf"(?:(?:[\[(](?P<before>{_STAMP})[\])]|(?P<bare>{_BARE_STAMP}))[-|\s]{{0,4}})?"
+)
+_AFTER = rf"(?:[\[(](?P<after>{_CLOCK_STAMP})[\])]|(?<=\s)(?P<last>{_BARE_STAMP}))"
+_WITH_COLON = re.compile(
+    rf"{_BEFORE}\*{{0,2}}(?P<label>[^\W\d_][^:：\[\]*]{{0,59}}?|\+\d[-\d ()]{{6,20}})\*{{0,2}}\s?{_AFTER}?"
+    r"\*{0,2}\s?(?!(?<=\d):\d\d)[:：](?!//)\*{0,2}"
+)
+# Without a colon, only these words are plainly labels.
+_WITHOUT_COLON = re.compile(
+    rf"{_BEFORE}[\[<]?(?P<label>(?i:agent|assistant|bot|customer|caller|user))"
+    rf"(?:[\]>;\t]|\s[-–—]\s|\s{_AFTER}$)"
+)
+_BURIED = re.compile(r"(?<![a-z] )\b(?:Agent|Assistant|Customer|User|AGENT|ASSISTANT|CUSTOMER|USER):")
+_OFFSET = re.compile(r"(?:\d{1,5}(?::\d\d){0,2}(?:[.,]\d+)?s?(?:\s*(?:-->|[-–])\s*|$)){1,2}")
+
+
+class Label(NamedTuple):
+    """`side` is None where nothing says who this is, and `stamp` where it is only an offset into a call."""
+
+    name: str
+    side: str | None
+    stamp: str | None
+    rest: str
+
+
+def label_of(line: str, options: ReadOptions) -> Label | None:
+    if not (match := _WITHOUT_COLON.match(line) or _WITH_COLON.match(line)):
+        return None
+    name = match["label"].strip()
+    stamp = match["after"] or match["last"] or match["before"] or match["bare"]
+    stamp = None if stamp and _OFFSET.fullmatch(stamp) else stamp
+    return Label(name, side_of(name, options), stamp, line[match.end() :].lstrip(":：").strip())
+
+
+def is_turn(line: str, options: ReadOptions) -> bool:
+    label = label_of(line, options)
+    return bool(label and label.side in ("customer", "agent"))
+
+
+def buries_a_label(text: str) -> bool:
+    return bool(_BURIED.search(text))
+
+
+def could_be_a_name(label: str, options: ReadOptions) -> bool:
+    """`Jane Doe:` or `Sam from support:` could start a turn. `Your order number is:` goes on with one."""
+    words = re.sub(r"\([^()]*\)", "", label).split()
+    if len(words) > 4:
+        return False
+    is_capitalised = not (words[0][0].islower() or words[-1][0].islower())
+    is_lower_pair = len(words) == 2 and label.islower()
+    return len(words) == 1 or is_capitalised or is_lower_pair or bool(side_of(words[-1], options))
