@@ -48,8 +48,11 @@ class Postgres:
         return f"{self.url}?options=-csearch_path%3D{schema}"
 
     def execute(self, sql, url=None):
-        command = [self._programs / "psql", "-XAt", "-c", sql, url or self.url]
-        return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+        return self.run("psql", "-XAt", "-c", sql, url or self.url).strip()
+
+    def run(self, program, *arguments):
+        command = [self._programs / program, *arguments]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
     def start(self):
         settings = [

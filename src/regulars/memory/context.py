@@ -1,14 +1,14 @@
 """What an agent is told about a customer: their visits, held to today's schema."""
 
 import re
-import time
-from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 
+from regulars.clock import DAY
 from regulars.conversation import Value
 from regulars.extraction.contract import MAX_SUMMARY
 from regulars.memory.visits import NAME_SLOT, Fact, Visit
@@ -129,30 +129,29 @@ def _spellings(parameter: Parameter) -> dict[tuple[type, Value], Value]:
     return {(type(value), value): value for value in parameter.values}
 
 
-def _entries(visits: list[Visit], slot: str) -> Iterator[tuple[Fact, Visit]]:
+def _entries(visits: list[Visit], slot: str) -> list[tuple[Fact, Visit]]:
     """Oldest first, but a correction comes after every conversation that was under way when it was made."""
     stating = [visit for visit in reversed(visits) if slot in visit.entries]
-    if corrections := [visit.ended for visit in stating if visit.corrector]:
+    if len(stating) > 1 and (corrections := [visit.ended for visit in stating if visit.corrector]):
 
         def rank(visit: Visit) -> tuple[float, bool]:
             during = (at for at in corrections if visit.started < at < visit.ended)
             return next(during, visit.ended), bool(visit.corrector)
 
         stating.sort(key=rank)
-    return ((fact, visit) for visit in stating for fact in visit.entries[slot])
+    return [(fact, visit) for visit in stating for fact in visit.entries[slot]]
 
 
 def _summary(visits: list[Visit]) -> str | None:
     """A dated line for each of the last conversations, then one of the notes that they do not mention."""
-    lines = [_shorten(f"{_day(visit)}: {visit.summary}") for visit in visits if visit.summary]
-    shown = " ".join(lines)
+    shown = "\n".join([_shorten(f"{_date(v.ended // DAY)}: {v.summary}") for v in visits if v.summary])
     notes = [
-        f"{note.value} ({_day(visit)})"
+        f"{note.value} ({_date(visit.ended // DAY)})"
         for visit in visits
         for note in visit.notes
         if not _mentions(shown, str(note.value))
     ]
-    return "\n".join([*lines, "; ".join(notes)] if notes else lines) or None
+    return f"{shown}\n{'; '.join(notes)}".lstrip() if notes else shown or None
 
 
 def _mentions(text: str, note: str) -> bool:
@@ -167,9 +166,9 @@ def _shorten(line: str) -> str:
     return line if len(line) <= MAX_SUMMARY else line[: MAX_SUMMARY - 1].rsplit(" ", 1)[0] + "…"
 
 
-def _day(visit: Visit) -> str:
-    year, month, day = time.gmtime(visit.ended)[:3]
-    return f"{year}-{month:02}-{day:02}"
+@lru_cache(maxsize=512)
+def _date(day: float) -> str:
+    return moment(day * DAY).date().isoformat()
 
 
 def _evidence(variable: str, fact: Fact, visit: Visit, intent: str | None) -> Evidence:

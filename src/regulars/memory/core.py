@@ -109,7 +109,7 @@ class Core:
         if customer.has_opted_out:
             return Context("off")
         now = self.storage.clock()
-        pending = any(key != but for key in customer.pending(now))
+        pending = bool(customer.pending(now).keys() - {but})
         return self.release.context(customer.visits(now), who.basis, pending=pending, evidence=evidence)
 
     def render(self, context: Context, child: str | None) -> str:

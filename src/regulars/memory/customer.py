@@ -56,7 +56,10 @@ class Customer:
 
     @property
     def has_opted_out(self) -> bool:
-        return any(record.opt_outs and record.opt_outs.since is not None for record in self.records.values())
+        for record in self.records.values():  # noqa: SIM110 (a generator would cost 2% of a recall)
+            if record.opt_outs and record.opt_outs.since is not None:
+                return True
+        return False
 
     def require_one(self) -> None:
         if not self.is_identified:
@@ -75,8 +78,11 @@ class Customer:
 
     def visits(self, now: float) -> list[Visit]:
         """Their memory, merged and newest first."""
-        parts = [visits for record in self.records.values() for visits in record.parts.values()]
-        parts += [[p.so_far] for record in self.records.values() for p in record.pending.values() if p.so_far]
+        parts: list[list[Visit]] = []
+        for record in self.records.values():
+            parts += record.parts.values()
+            if record.pending:
+                parts += [[pending.so_far] for pending in record.pending.values() if pending.so_far]
         unexpired = [visit for visits in parts for visit in visits if visit.expires > now]
         return merge(unexpired)[0] if len(parts) > 1 else unexpired
 

@@ -71,8 +71,10 @@ class Transaction:
         """Read documents, with those related to them."""
         if missing := [key for key in keys if key not in self._documents]:
             found = await self.storage.read_related(missing)
-            named = [key for document in found.values() for key in document.related]
-            self._documents = dict.fromkeys(missing + named) | found | self._documents
+            for document in found.values():
+                missing += document.related
+            for key in missing:
+                self._documents.setdefault(key, found.get(key))
 
     def exists(self, key: str) -> bool:
         return self._documents[key] is not None

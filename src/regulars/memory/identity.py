@@ -37,7 +37,7 @@ class Who(Struct, frozen=True, omit_defaults=True):
 
     @property
     def keys(self) -> list[str]:
-        return [key for key in (self.contact_key, self.channel_key) if key]
+        return list(filter(None, (self.contact_key, self.channel_key)))
 
     @property
     def home(self) -> str:

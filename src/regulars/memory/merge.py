@@ -22,8 +22,13 @@ def merge(visits: Iterable[Visit]) -> tuple[list[Visit], int]:
     corrections = [visit for visit in merged if visit.corrector]
     merged = list(_supersede(merged, corrections))
     dropped = _cap_intents(merged)
-    for slot in {slot for visit in merged for slot in visit.entries}:
-        dropped += _cap_entries(merged, slot)
+    totals: dict[str, int] = {}
+    for visit in merged:
+        for slot, facts in visit.entries.items():
+            totals[slot] = totals.get(slot, 0) + len(facts)
+    for slot, total in totals.items():
+        if total > MAX_ENTRIES:
+            dropped += _cap_entries(merged, slot)
     # An emptied visit stays for a while, to close an older intent that has yet to arrive.
     return [v for age, v in enumerate(merged) if age < MAX_EMPTY_VISITS or _holds_anything(v)], dropped
 
@@ -40,23 +45,22 @@ def _supersede(visits: list[Visit], corrections: list[Visit]) -> Iterator[Visit]
     noted: set[str] = set()
     newer: list[Visit] = []
     for visit in visits:
-        overruling = [correction for correction in corrections if correction.ended > visit.started]
+        overruling = corrections and [each for each in corrections if each.ended > visit.started]
+        if overruling:
+            visit = _corrected(visit, overruling)
 
         # The newest value wins. An older one that started later stays behind it unseen, because a
         # correction made between the two starts would strike only the newer.
-        latest = {
-            slot: fact
-            for slot, fact in visit.latest.items()
-            if visit.started > latest_start.get(slot, -1) and not _is_struck(slot, fact, overruling)
-        }
-        latest_start.update(dict.fromkeys(latest, visit.started))
+        latest = {}
+        for slot, fact in visit.latest.items():
+            if visit.started > latest_start.get(slot, -1):
+                latest[slot], latest_start[slot] = fact, visit.started
 
-        entries = {
-            slot: [fact for fact in facts if not _is_struck(slot, fact, overruling)]
-            for slot, facts in visit.entries.items()
-            if (visit.conversation, slot) not in appended
-        }
-        appended.update((visit.conversation, slot) for slot in entries)
+        entries = {}
+        for slot, facts in visit.entries.items():
+            if (visit.conversation, slot) not in appended:
+                entries[slot] = facts
+                appended.add((visit.conversation, slot))
 
         summary = ""
         if visit.summary and len(summarised) < MAX_SUMMARIES and visit.conversation not in summarised:
@@ -69,30 +73,33 @@ def _supersede(visits: list[Visit], corrections: list[Visit]) -> Iterator[Visit]
                 notes.append(note)
                 noted.add(text)
 
-        intents = [
-            intent
-            for intent in visit.intents
-            if not any(_covers(other, visit, intent) for other in (*newer, *overruling))
-        ]
+        intents = visit.intents and [i for i in visit.intents if _stands(i, visit, newer + overruling)]
         newer.append(visit)
         yield replace(visit, latest=latest, entries=entries, summary=summary, notes=notes, intents=intents)
 
 
-def _is_struck(slot: str, fact: Fact, corrections: list[Visit]) -> bool:
-    return any(
-        strike.slot == slot and strike.value in (None, fact.value)
-        for correction in corrections
-        for strike in correction.strikes
+def _corrected(visit: Visit, corrections: list[Visit]) -> Visit:
+    strikes = [strike for correction in corrections for strike in correction.strikes]
+
+    def is_struck(slot: str, fact: Fact) -> bool:
+        return any(strike.slot == slot and strike.value in (None, fact.value) for strike in strikes)
+
+    return replace(
+        visit,
+        latest={slot: fact for slot, fact in visit.latest.items() if not is_struck(slot, fact)},
+        entries={slot: [f for f in facts if not is_struck(slot, f)] for slot, facts in visit.entries.items()},
     )
 
 
-def _covers(other: Visit, visit: Visit, intent: Intent) -> bool:
-    """Whether `other` settled the intent, asked for it again, or is a longer version of its conversation."""
-    return (
-        other.conversation == visit.conversation
-        or intent.id in other.closed
-        or any(same_request(topic, intent.topic) for topic in other.topics)
-    )
+def _stands(intent: Intent, visit: Visit, others: list[Visit]) -> bool:
+    """False if another visit settled it, asked for it again, or is a longer version of its conversation."""
+    for other in others:
+        if other.conversation == visit.conversation or intent.id in other.closed:
+            return False
+        for topic in other.topics:
+            if same_request(topic, intent.topic):
+                return False
+    return True
 
 
 def _cap_intents(visits: list[Visit]) -> int:

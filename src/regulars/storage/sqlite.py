@@ -2,7 +2,7 @@
 
 import functools
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
@@ -49,7 +49,7 @@ class SqliteStorage(Storage):
     ) -> tuple[Sequence[Document], str | None]:
         rules.check_listing(prefix, limit)
         values = (*rules.key_range(prefix, cursor), self.clock(), limit)
-        documents = await self._file.read(lambda db: _documents(db.execute(sql.PAGE, values)))
+        documents = await self._file.read(lambda db: list(map(_document, db.execute(sql.PAGE, values))))
         return documents, documents[-1].key if len(documents) == limit else None
 
     async def due(self, prefix: str, *, limit: int = 100) -> Sequence[Document]:
@@ -57,7 +57,7 @@ class SqliteStorage(Storage):
         now = self.clock()
         query = sql.DUE_ON_SHELF if rules.on_one_shelf(prefix) else sql.DUE_ANYWHERE
         values = (rules.shelf(prefix), now, *rules.key_range(prefix), now, limit)
-        return await self._file.read(lambda db: _documents(db.execute(query, values)))
+        return await self._file.read(lambda db: list(map(_document, db.execute(query, values))))
 
     async def purge(self) -> int:
         now = self.clock()
@@ -130,26 +130,22 @@ def _size(changes: Sequence[Change]) -> int:
     return sum(len(change.body) for change in changes if isinstance(change, Put)) + 4_096 * len(changes)
 
 
-def _documents(rows: Iterable[Any]) -> list[Document]:
-    return [
-        Document(
-            key, body, version, expires_at, due_at, tuple(related.decode().split("\0")) if related else ()
-        )
-        for key, body, version, expires_at, due_at, related in rows
-    ]
+def _document(row: Any) -> Document:
+    key, body, version, expires_at, due_at, related = row
+    return Document(
+        key, body, version, expires_at, due_at, tuple(related.decode().split("\0")) if related else ()
+    )
 
 
 def _read(db: Connection, keys: Sequence[str], now: float) -> dict[str, Document]:
-    rows = db.execute(_each(sql.READ, len(keys)), (now, *keys))
-    return {document.key: document for document in _documents(rows)}
+    return {row[0]: _document(row) for row in db.execute(_each(sql.READ, len(keys)), (now, *keys))}
 
 
 def _read_related(db: Connection, keys: Sequence[str], now: float) -> dict[str, Document]:
-    documents = _read(db, keys, now)
-    asked = set(keys)
-    while wanted := {key for document in documents.values() for key in document.related} - asked:
-        asked |= wanted
-        documents |= _read(db, list(wanted), now)
+    documents = found = _read(db, keys, now)
+    while wanted := [key for document in found.values() for key in document.related if key not in documents]:
+        found = _read(db, wanted, now)
+        documents = documents | found
     return documents
 
 
