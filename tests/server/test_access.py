@@ -138,6 +138,16 @@ async def test_a_handoff_opens_no_panel_on_a_mere_claim(admin, runtime, desk, cl
     assert (await desk.post(f"{SHOP}/panels", json=claim)).status_code == 201
 
 
+@pytest.mark.parametrize("verified", [False, True])
+async def test_a_handoffs_panel_shows_no_more_than_recall_would(host, runtime, verified):
+    await say(runtime, "name: Nadia")
+    speaker = CALLER | {"verified": verified, "authenticated": True, "contactId": "C-9"}
+    shown = (await host.bearing(await panel_of(runtime, speaker)).get("/v1/panel")).json()["profile"]
+    recalled = (await runtime.post(f"{SHOP}/recall", json=speaker)).json()
+    assert shown["context"]["customerName"] == recalled["customerName"] == ("Nadia" if verified else None)
+    assert shown["contactId"] == "C-9"
+
+
 async def test_failed_sign_ins_are_limited_and_lock_no_valid_key_out(host, admin, storage, monkeypatch):
     reads = []
     monkeypatch.setattr(storage, "get", lambda key, get=storage.get: reads.append(key) or get(key))

@@ -8,9 +8,10 @@ from litestar import get, post
 from litestar.exceptions import HTTPException
 from litestar.params import JSONBody
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from regulars.conversation import Identity, Value
-from regulars.memory import Profile
+from regulars.memory import Memory, Profile
 from regulars.memory.context import moment
 from regulars.server.access import Panel
 from regulars.server.calls import PANEL, Call, allow
@@ -47,13 +48,13 @@ class PanelClosure(Struct, frozen=True):
 async def open_panel(request: Call, data: JSONBody[PanelRequest]) -> PanelLink:
     """A short-lived link to one customer's panel. It dies with the key that made it."""
     key, identity = request.caller.key, msgspec.convert(data, Identity, from_attributes=True)
-    # At a handoff the application passes on whatever the channel said, which may be a mere claim.
-    if key.role == "runtime" and not request.memory.identifies(identity):
-        raise HTTPException("the speaker is not identified, so there is no panel to show", status_code=409)
+    if key.role == "runtime":
+        identity = _speaker(request.memory, identity)
     await request.memory.profile(identity)  # refuses an identity that names nobody
+    page = f"{request.root_url}/console/panel"
     token, panel = await request.service.access.panel(key, request.hosted.agent.name, identity, data.seconds)
     request.note("panel", identity)
-    return PanelLink(token, f"{request.root_url}/console/panel#token={token}", moment(panel.expires))
+    return PanelLink(token, f"{page}#token={token}", moment(panel.expires))
 
 
 @get("/v1/panel", opt=PANEL)
@@ -80,6 +81,13 @@ async def close_intent_in_panel(request: Call, data: JSONBody[PanelClosure]) -> 
     identity = _panel(request).identity
     await request.memory.close_intent(identity, data.intent, by="human")
     await request.note_now("close_intent", identity)
+
+
+def _speaker(memory: Memory, claimed: Identity) -> Identity:
+    """As much of an identity as recall goes by. At a handoff the rest is whatever the channel said."""
+    if not memory.identifies(claimed):
+        raise HTTPException("the speaker is not identified, so there is no panel to show", status_code=409)
+    return claimed if memory.identifies(replace(claimed, contact_id=None)) else replace(claimed, user=None)
 
 
 def _panel(request: Call) -> Panel:
