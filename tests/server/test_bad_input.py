@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from regulars.errors import InputError
 from regulars.server import limits
+from tests.scripted import stored
 from tests.server.harness import CALLER, OWN_PAGE, SHOP, conversation, hosting, problem, say
 
 
@@ -18,6 +19,10 @@ from tests.server.harness import CALLER, OWN_PAGE, SHOP, conversation, hosting, 
         (b"", 400, "needs a JSON body"),
         (b'{"messages": [', 400, "truncated"),
         (b"[]", 400, "Expected `object`"),
+        (b'["a_b"]', 400, "Expected `object`"),
+        (b"channel=voice", 400, "not JSON"),
+        ('{"messages": []}'.encode("utf-16"), 400, "UTF-8"),
+        (b'{"messages": [], "contact_id": "C-7"}', 400, "contact_id is spelled contactId"),
         (b'{"messages": [{"role": "customer"}]}', 400, "$.messages[0]"),
         (b'{"messages": [], "user": "\xff"}', 400, "UTF-8"),
         (b'{"messages": [], "user": "\\ud800 and more"}', 400, "surrogate"),
@@ -32,6 +37,17 @@ from tests.server.harness import CALLER, OWN_PAGE, SHOP, conversation, hosting, 
 )
 async def test_a_bad_conversation_is_refused_with_its_cause(runtime, body, status, cause):
     assert cause in problem(await runtime.post(f"{SHOP}/conversations", content=body), status)
+
+
+async def test_a_byte_order_mark_and_fields_of_the_applications_own_change_nothing(runtime):
+    context = await say(runtime, "name: Nadia")
+    body = json.dumps(CALLER | {"call_sid": "CA1", "own": {"contact_id": 7}}).encode("utf-8-sig")
+    assert (await runtime.post(f"{SHOP}/recall", content=body)).json() == context
+
+
+async def test_a_malformed_host_makes_no_panel(runtime, storage):
+    assert "Host" in problem(await runtime.post(f"{SHOP}/panels", json=CALLER, headers={"Host": "a:b"}), 400)
+    assert not await stored(storage, "service/passes/")
 
 
 async def test_the_largest_conversation_fits_however_it_is_escaped(runtime):
@@ -99,9 +115,9 @@ def test_a_rate_starts_afresh_each_minute(monkeypatch):
 
 
 async def test_routes_methods_and_queries_that_do_not_exist(admin):
-    problem(await admin.get("/v1/nothing"), 404)
+    assert "no such route" in problem(await admin.get("/v1/nothing"), 404)
     problem(await admin.get("/v1/agents/nobody"), 404)
-    problem(await admin.get(f"{SHOP}/recall"), 405)
+    assert "another method" in problem(await admin.get(f"{SHOP}/recall"), 405)
     assert "days" in problem(await admin.get(f"{SHOP}/overview?days=0"), 400)
     assert "lost" in problem(await admin.get(f"{SHOP}/queue?state=lost"), 400)
     assert (await admin.options(f"{SHOP}/recall")).status_code == 204

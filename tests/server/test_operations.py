@@ -1,6 +1,7 @@
 """Health, metrics, logs, spans, the docs page, and the app inside another."""
 
 import asyncio
+import itertools
 import logging
 import re
 
@@ -12,6 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from regulars import Memory
 from regulars.errors import StorageError
 from regulars.server import create_app
+from regulars.server.chores import repeating
 from tests.scripted import AGENT, PHONE, ScriptedExtractor, talk
 from tests.server.harness import CALLER, CREATE, OWN_PAGE, SHOP, conversation, problem, say
 
@@ -75,6 +77,20 @@ async def test_an_outage_is_a_503_and_ends_by_itself(host, admin, storage, monke
         assert (await admin.get("/health")).status_code == 200
         assert (await scrape(admin))["regulars_storage_up",] == 0
     assert (await say(stranger, "name: Nadia"))["status"] == "known"
+
+
+async def test_a_chore_outlasts_an_unexpected_error(monkeypatch, caplog):
+    monkeypatch.setattr("regulars.server.chores.TICK_SECONDS", 0.001)
+    runs, recovered = itertools.count(), asyncio.Event()
+
+    async def chore():
+        if next(runs) < 3:
+            raise KeyError
+        recovered.set()
+
+    async with repeating(chore, "it is late"):
+        await asyncio.wait_for(recovered.wait(), 30)
+    assert caplog.text.count("unexpected KeyError") == 1
 
 
 async def test_logs_spans_and_metrics_hold_no_identity_key_or_token(host, admin, caplog, monkeypatch):

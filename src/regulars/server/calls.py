@@ -1,10 +1,8 @@
 """A request as the routes see it: authenticated, allowed, and with its body held to the limits."""
 
 from contextlib import suppress
-from functools import cache
 from typing import Any, NoReturn
 
-import msgspec
 from litestar import Request
 from litestar.exceptions import (
     HTTPException,
@@ -18,14 +16,12 @@ from regulars.memory import Memory
 from regulars.server.access import Caller
 from regulars.server.agents import Hosted
 from regulars.server.audit import Action
-from regulars.server.limits import check_depth
+from regulars.server.bodies import decode
 from regulars.server.service import Service
 
 COOKIE = "regulars_session"
 SERVICE, CALLER, HOSTED = "regulars.service", "regulars.caller", "regulars.agent"
 """Keys in the ASGI scope."""
-
-_decoder = cache(msgspec.json.Decoder)
 
 
 class Call(Request[Any, Any, Any]):
@@ -56,7 +52,10 @@ class Call(Request[Any, Any, Any]):
     def root_url(self) -> str:
         """Where the client reaches the app. Frameworks differ in how they tell a mounted app its prefix."""
         path, _, _ = self.scope["raw_path"].decode("latin-1").rpartition("/v1/agents/")
-        return f"{self.url.scheme}://{self.url.netloc}{path}"
+        try:
+            return f"{self.url.scheme}://{self.url.netloc}{path}"
+        except ValueError:
+            raise InputError("the Host header is malformed") from None
 
     def note(self, action: Action, identity: Identity | None = None) -> None:
         """Add to the audit trail, which is written within a second."""
@@ -89,16 +88,9 @@ class Call(Request[Any, Any, Any]):
 
     async def json(self) -> Any:
         """The body as the route's own type. Litestar alone would be lax, and read 1 as true."""
-        body, field = await self.body(), self.route_handler.parsed_data_field
+        field = self.route_handler.parsed_data_field
         assert field
-        check_depth(body)
-        try:
-            return _decoder(field.annotation).decode(body)
-        except msgspec.DecodeError as error:
-            kind = TooLargeError if isinstance(error.__cause__, TooLargeError) else InputError
-            raise kind(str(error)) from None
-        except UnicodeDecodeError:
-            raise InputError("the body is not UTF-8") from None
+        return decode(await self.body(), field.annotation)
 
     def expected_version(self) -> str | None:
         """From `If-Match` or `If-None-Match: *`: a version, empty for "must not exist", or None for "any"."""

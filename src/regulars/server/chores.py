@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 
 from regulars.errors import StorageError
+from regulars.server.problems import log_unexpected
 
 log = logging.getLogger("regulars.server")
 
@@ -28,6 +29,10 @@ async def repeating(chore: Callable[[], Awaitable[object]], consequence: str) ->
             except StorageError as error:
                 if is_last or not failing:
                     log.warning("%s: %s", consequence, error)
+                failing = True
+            except Exception as error:  # or one fault would end the chore for as long as the service runs
+                if not failing:
+                    log_unexpected(error)
                 failing = True
 
     task = asyncio.create_task(repeat())

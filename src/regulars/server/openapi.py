@@ -1,6 +1,7 @@
 """The OpenAPI document, and a page made from it that loads nothing else.
 
-The schemas are msgspec's, so they say exactly what the decoders accept.
+The schemas are msgspec's, so they say exactly what the decoders accept. Litestar's own generator fails on
+a struct whose default is a dict, and its pages load their scripts from a CDN.
 """
 
 import inspect

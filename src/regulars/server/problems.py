@@ -7,7 +7,7 @@ from http import HTTPStatus
 from typing import Any
 
 from litestar import Request, Response
-from litestar.exceptions import HTTPException
+from litestar.exceptions import HTTPException, MethodNotAllowedException
 from msgspec import Struct
 
 from regulars import errors
@@ -82,4 +82,8 @@ def log_unexpected(error: Exception) -> None:
 def _detail(error: HTTPException) -> str:
     if isinstance(error.extra, list):  # Litestar's own check of a query
         return "; ".join(f"{fault.get('key', 'the request')}: {fault['message']}" for fault in error.extra)
+    if error.detail == "Not Found":
+        return "there is no such route; /docs lists them"
+    if isinstance(error, MethodNotAllowedException):
+        return "this route takes another method; /docs lists them"
     return error.detail

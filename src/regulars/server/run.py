@@ -19,6 +19,7 @@ from regulars.storage import ABSENT, Put, Storage
 
 _FIRST_KEY = "service/first-key"
 _GRACE_SECONDS = 15
+_KEEP_ALIVE_SECONDS = 75  # outlasts a pause between turns, and the minute that many proxies keep a connection
 
 
 async def serve(
@@ -44,6 +45,7 @@ async def serve(
         log_level="warning",
         access_log=False,
         server_header=False,
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
     with _listen(host, port) as listener, _outlasting_signals() as stopped:
