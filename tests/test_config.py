@@ -1,3 +1,4 @@
+import random
 import tomllib
 
 import pytest
@@ -93,6 +94,7 @@ def test_nesting_and_size_have_limits():
     for text, rule in [
         (to_toml(Agent("shop", children=(Child("top", children=children),))), "nest at most"),
         ("name = " + "[" * 100_000, "TOML"),
+        ("a . 'b'.\"c\"." * 50_000 + "d = 1", "at most 64 parts"),
         ("#" * (MAX_FILE_BYTES + 1), "at most 1,000,000"),
     ]:
         with pytest.raises(ConfigError, match=rule):
@@ -136,3 +138,17 @@ def test_any_value_anywhere_is_accepted_or_explained(place, value):
         assert all(": " in problem for problem in explained)
     else:
         assert parse_toml(to_toml(agent)) == agent
+
+
+def test_a_damaged_file_is_accepted_or_explained():
+    chance, text, refused = random.Random(6), STARTER.read_text(encoding="utf-8"), 0
+    for _ in range(300):
+        at, source = chance.randrange(len(text)), chance.randrange(len(text))
+        filler = chance.choice(["", chance.choice('"[]=.\n\0\\9'), text[source : source + 30]])
+        try:
+            agent = parse_toml(text[:at] + filler + text[at + chance.choice([0, 1, 12]) :])
+        except ConfigError:
+            refused += 1
+        else:
+            assert parse_toml(to_toml(agent)) == agent
+    assert 0 < refused < 300

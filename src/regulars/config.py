@@ -17,6 +17,7 @@ from regulars.schema import BUILT_INS, LLM, Agent, Child, Parameter, fold, type_
 
 MAX_FILE_BYTES = 1_000_000
 MAX_CHILD_DEPTH = 16
+MAX_KEY_PARTS = 64
 MAX_NAME = 64
 MAX_VALUE = 30
 DESCRIPTION_LENGTH = (30, 300)
@@ -29,6 +30,10 @@ _RANGES = {
     "max_parameters": 20,
     "max_values": 200,
 }
+# tomllib's time and memory grow with the square of a key's parts.
+_ENDLESS_KEY = re.compile(
+    rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_KEY_PARTS}}}"""
+)
 _TABLE_LISTS: dict[str, type[Struct]] = {"parameters": Parameter, "children": Child}
 _CASELESS = {"type": str.lower, "mode": str.lower, "region": str.upper}
 
@@ -59,6 +64,8 @@ def load_agent(path: str | PathLike[str]) -> Agent:
 def parse_toml(text: str) -> Agent:
     if len(text) > MAX_FILE_BYTES:
         raise ConfigError(f"a definition has at most {MAX_FILE_BYTES:,} characters")
+    if _ENDLESS_KEY.search(text):
+        raise ConfigError(f"a dotted key has at most {MAX_KEY_PARTS} parts")
     try:
         return parse_agent(tomllib.loads(text))
     except RecursionError:

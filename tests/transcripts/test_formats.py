@@ -3,8 +3,22 @@ import json
 
 import pytest
 
+from regulars.transcripts import BadRecord, Entry
 from tests.transcripts import samples
-from tests.transcripts.samples import TALK, TIMES, good, one, ours, refusal, sheet, talk, times, vcon
+from tests.transcripts.samples import (
+    EPOCHS,
+    TALK,
+    TIMES,
+    good,
+    one,
+    ours,
+    read,
+    refusal,
+    sheet,
+    talk,
+    times,
+    vcon,
+)
 
 
 @pytest.mark.parametrize("name", samples.EVERY)
@@ -49,7 +63,7 @@ def test_another_spelling_of_a_field_is_read(key, value, field, expected):
 
 
 def test_ended_at_dates_the_conversation():
-    assert one({"messages": [], "ended_at": "2027-01-31 09:30"}).span == (samples.EPOCHS[0],) * 2
+    assert one({"messages": [], "ended_at": "2027-01-31 09:30"}).span == (EPOCHS[0],) * 2
 
 
 @pytest.mark.parametrize(
@@ -105,7 +119,7 @@ def test_copilot_studio_names_no_user_by_the_id_it_shares_with_the_bot():
 
 
 def test_a_conversation_cut_into_dataverse_rows_is_put_together():
-    activities = [activity | {"timestamp": samples.EPOCHS[0]} for activity in samples.copilot()]
+    activities = [activity | {"timestamp": EPOCHS[0]} for activity in samples.copilot()]
     split = one([samples.dataverse(activities[2:], 1), samples.dataverse(activities[:2], 0)])
     assert split == one([samples.dataverse(activities)])
     assert talk(split) == TALK
@@ -171,41 +185,50 @@ def test_vcon_never_takes_turns_to_alternate():
     assert "does not say who spoke" in refusal(recording(body=body))
 
 
-def test_text_joins_the_lines_of_a_message():
-    text = "Call 12\nCall ID: 12\n**Agent (Sam):** See\nhttps://example.com\nYour order is: late\nuser：ok"
-    assert talk(one(text)) == [("agent", "See\nhttps://example.com\nYour order is: late"), ("customer", "ok")]
+def test_a_time_that_may_be_the_records_own_yields_to_those_of_its_messages():
+    assert one(ours(created_at="2027-03-01T00:00:00Z")).span == (EPOCHS[0], EPOCHS[2])
+    assert one({"messages": [], "created_at": TIMES[0]}).span == (EPOCHS[0],) * 2
 
 
-@pytest.mark.parametrize("mark", ["\x1b[32m", "👤 ", "### ", "> ", "12. ", "(10:02 AM) "])
-def test_a_mark_before_a_label_does_not_give_the_turn_to_the_last_speaker(mark):
-    assert talk(one(f"Agent: a\n{mark}Customer: b")) == [("agent", "a"), ("customer", "b")]
+def test_user_is_the_callers_number_whatever_phone_says():
+    assert one(ours(channel="Voice", user="+14155550123", phone="+14155550100")).user == "+14155550123"
+    assert one(ours(channel="Voice", userId="u", phone="+14155550123")).user == "+14155550123"
 
 
-def test_a_list_inside_a_message_starts_no_turn():
-    assert talk(one("Agent: Booked.\n- Customer: Zoë")) == [("agent", "Booked.\n- Customer: Zoë")]
-    assert talk(one("- Agent: a\n- Customer: b")) == [("agent", "a"), ("customer", "b")]
+def test_a_help_desks_group_is_no_group_chat():
+    assert not one(ours(group_id=12)).has_several_customers
 
 
-def test_system_is_the_agent_unless_it_instructs_an_assistant():
-    assert talk(one("System: Hello\nUser: Hi")) == [("agent", "Hello"), ("customer", "Hi")]
-    assert talk(one("System: Be brief\nUser: Hi\nAssistant: Yes")) == [("customer", "Hi"), ("agent", "Yes")]
+def test_messages_that_name_two_users_are_several_customers():
+    messages = [{"role": "user", "text": "Hi", "user_id": user} for user in "ab"]
+    assert one({"messages": messages}).has_several_customers
 
 
-def test_an_unknown_label_is_neither_guessed_nor_given_to_the_last_speaker():
-    text = "Customer: Hi\nDavid: I am a gold member"
-    assert refusal(text).startswith("f:2: the file does not say")
-    assert refusal("David: I am a gold member\nAgent: Hi").startswith("f:1: the file does not say")
-    assert talk(one(text, speakers={"David": "agent"}))[1] == ("agent", "I am a gold member")
-    assert talk(one(text, speakers={"David": "ignore"})) == [("customer", "Hi")]
-    assert talk(one(text, speakers={"David": "text"})) == [("customer", "Hi\nDavid: I am a gold member")]
+def test_messages_of_several_conversations_in_one_list_are_parted():
+    messages = [{"conversation_id": id, "role": "user", "text": text} for id, text in ("1a", "2b", "1c")]
+    assert [[text for _, text in talk(each)] for each in good({"messages": messages})] == [["a", "c"], ["b"]]
 
 
-def test_text_tells_customers_apart():
-    assert one("Customer 1: Hi\nCustomer 2: Hello").has_several_customers
-    assert not one("Customer (sighs): Hi\nCustomer (laughs): Hello\nUser: Yes").has_several_customers
+def test_a_damaged_conversation_in_a_list_is_not_taken_for_an_event():
+    first, second = read([ours(type="chat"), {"type": "chat", "mesages": []}])
+    assert (type(first), type(second), second.place) == (Entry, BadRecord, "f:1#2")
 
 
-def test_text_is_dated_by_its_heading_and_parted_by_rules():
-    first, second = good("Date: 31 Jan 2027 9:30\n---\n[00:05] Agent: a\n=====\nAgent: b", timezone="UTC")
-    assert (first.span, talk(first)) == ((samples.EPOCHS[0],) * 2, [("agent", "a")])
-    assert (second.span, talk(second)) == (None, [("agent", "b")])
+@pytest.mark.parametrize("mark", ["N/A", "null", "None", "undefined"])
+def test_a_mark_for_no_value_joins_no_customers(mark):
+    conversation = one(ours(user=mark, contactId=mark, authenticated=True))
+    assert (conversation.user, conversation.contact_id) == (None, None)
+
+
+def test_openai_audio_is_read_from_its_transcript():
+    messages = [
+        {"role": "user", "content": [{"type": "input_audio", "transcript": "a"}]},
+        {"role": "assistant", "content": None, "audio": {"id": "1", "transcript": "b"}},
+    ]
+    assert talk(one(messages)) == [("customer", "a"), ("agent", "b")]
+
+
+def test_an_offset_that_is_no_number_does_not_shuffle_a_call():
+    record = samples.call_analytics()
+    record["Transcript"][0]["BeginOffsetMillis"] = float("nan")
+    assert "BeginOffsetMillis" in refusal(record)

@@ -1,5 +1,6 @@
 import pytest
 
+from regulars import Identity
 from regulars.transcripts import BadRecord, Entry
 from tests.transcripts.samples import TALK, TIMES, good, one, read, refusal, sheet, table, talk, times
 
@@ -68,6 +69,11 @@ def test_a_mark_for_no_value_is_nobody(mark):
     assert one(with_identity([1, "user", "a", mark, "true"])).user is None
 
 
+@pytest.mark.parametrize(("cell", "user"), [("1001.0", "1001"), ('="0042"', "0042"), ("10.01", "10.01")])
+def test_an_id_is_the_same_after_a_spreadsheet_has_held_it(cell, user):
+    assert one(with_identity([1, "user", "a", cell, "1.0"])).identity == Identity(None, user, True)
+
+
 def test_ids_that_would_mix_customers_are_refused():
     assert "rounded" in refusal(with_identity([1, "user", "a", "1.23457E+11", "true"]))
     assert "more than one user" in refusal(
@@ -99,6 +105,24 @@ def test_an_id_outlives_a_new_file_name_and_further_messages():
     assert one(sheet(table()[:3]), name="monday.csv").id == one(sheet(table()), name="week.csv").id
 
 
+def test_rows_follow_their_turn_numbers_and_numbers_that_start_again_need_a_conversation():
+    assert talk(one("turn,role,text\n10,user,b\n9,agent,a\n")) == [("agent", "a"), ("customer", "b")]
+    assert "--column conversation=" in refusal("turn,role,text\n1,user,a\n1,user,b\n")
+
+
+def test_rows_with_no_id_are_parted_at_a_silence():
+    assert len(good("role,text,time\nuser,a,2027-01-01T09:00Z\nuser,b,2027-01-31T09:00Z\n")) == 2
+
+
+def test_two_names_on_the_customers_rows_are_several_customers():
+    assert one("role,name,text\nuser,Ann,a\nuser,Bob,b\n").has_several_customers
+
+
+def test_a_date_in_a_column_of_its_own_is_not_missed():
+    assert times(one("call_date,role,text\n2027-01-31,user,a\n", timezone="UTC"))[0].startswith("2027-01-31")
+    assert "--column time=" in refusal("call_id,time,role,text,when\n1,00:05,user,a,1801492200\n")
+
+
 def at(cell, **options):
     return sheet([["role", "text", "time"], ["customer", "hi", cell]]), options
 
@@ -115,6 +139,7 @@ def at(cell, **options):
         at("2027/02/01 15:30", timezone="Europe/Paris"),
         at("February 1, 2027 at 9:30 AM", timezone="America/New_York"),
         at("01.02.2027 14:30", timezone="UTC", date_order="dmy"),
+        at("27-02-01 14:30", timezone="UTC", date_order="ymd"),
         at("2/1/27 2:30:00 PM", timezone="UTC", date_order="mdy"),
     ],
 )
@@ -128,6 +153,7 @@ def test_a_time_is_the_same_instant_however_it_is_written(text, options):
         (at("2027-02-01 14:30"), "--timezone"),
         (at("01/02/2027 14:30", timezone="UTC"), "--date-order"),
         (at("31/01/2027 14:30", timezone="UTC", date_order="mdy"), "--date-order"),
+        (at("2.25"), "--column time="),
         (at("46419.6", timezone="UTC"), "cannot be read"),
         (at("2027-02-01 14:30 CST", timezone="UTC"), "cannot be read"),
         (at("0001-01-01T00:00:00+10:00"), "cannot be read"),

@@ -12,7 +12,7 @@ import msgspec
 from regulars.conversation import VOICE, Conversation, Message, Value
 from regulars.errors import InputError
 from regulars.transcripts.entries import BadRecord
-from regulars.transcripts.fields import as_flag, as_id, plain
+from regulars.transcripts.fields import as_flag, as_id, is_no_value, plain
 
 NOT_TEXT = "the text is not valid in its encoding; save the file as UTF-8, or pass --encoding, such as cp1252"
 TOO_DEEP = "the JSON is nested hundreds of levels deep, which no transcript is"
@@ -65,8 +65,10 @@ class Draft:
 
     def identify(self, values: Mapping[str, Any]) -> None:
         """Take the fields of `fields.IDENTITY`."""
-        for name in ("channel", "user", "phone", "contact"):
-            setattr(self, name, as_id(values.get(name), name))
+        self.channel = as_id(values.get("channel"), "channel")
+        for name in ("user", "phone", "contact"):
+            id = as_id(values.get(name), name) or ""
+            setattr(self, name, None if is_no_value(id) else id)
         self.authenticated = as_flag(values.get("authenticated"), "authenticated")
         self.verified = as_flag(values.get("verified"), "verified")
 

@@ -29,6 +29,10 @@ MESSAGE: Aliases = {
     "time": "at timestamp datetime sentat createdat created absolutetime starttime ts time date",
 }
 
+_NO_VALUE = re.compile(
+    r"|null|none|nan|na|n/a|nil|undefined|unknown|anonymous|-|\\n|#n/a|#(?:null|div/0|value|ref|name|num)[!?]",
+    re.IGNORECASE,
+)
 _TRUE = {"true", "yes", "y", "t", "1"}
 _FALSE = {"false", "no", "n", "f", "0", ""}
 
@@ -51,6 +55,11 @@ def find(names: Iterable[str], aliases: Aliases) -> dict[str, str]:
         if spelling:
             found[field] = spelled[spelling][0]
     return found
+
+
+def is_no_value(text: str) -> bool:
+    """Whether it only marks an absence: all the customers called NULL are not one customer."""
+    return bool(_NO_VALUE.fullmatch(text.strip()))
 
 
 def as_id(value: object, field: str) -> str | None:

@@ -5,11 +5,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from regulars.errors import InputError
-from regulars.transcripts.fields import plain
+from regulars.transcripts.fields import is_no_value, plain
 from regulars.transcripts.lines import MAX_CHARACTERS, Line
 
 _SEPARATORS = ",;\t|"
-_NO_VALUE = {"", "null", "none", "nan", "na", "n/a", "nil", "undefined", "unknown", "anonymous", "-", "\\n"}
 
 
 def separator_of(line: str, headings: set[str]) -> str | None:
@@ -41,7 +40,9 @@ def rows(lines: Iterable[Line], separator: str) -> Iterator[tuple[int, list[str]
 
 
 def value_of(cell: str, field: str) -> str | None:
-    """An id, unless the cell only marks its absence: all the customers called NULL are not one customer."""
+    """What was put in the cell, before a spreadsheet or a data frame took it for a number."""
     if re.fullmatch(r"\d([.,]\d+)?E\+\d+", cell, re.IGNORECASE):
         raise InputError(f"a spreadsheet has rounded the {field} to a number like 1.4E+10; export it as text")
-    return None if cell.casefold() in _NO_VALUE or re.fullmatch(r"#(N/A|[A-Z/0]+[!?])", cell) else cell
+    if dressed := re.fullmatch(r'(\d+)\.0+|="(.*)"', cell):
+        cell = dressed[1] or dressed[2]
+    return None if is_no_value(cell) else cell

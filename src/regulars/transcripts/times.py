@@ -49,6 +49,8 @@ def on_day(clock: object, day: object) -> object:
 
 
 def looks_like_date(text: str) -> bool:
+    if not re.search(r"\d\d", text):  # trying every pattern on every cell of a wide table is slow
+        return False
     with suppress(ValueError, OverflowError):
         return _parse(text, "dmy") is not None
     with suppress(ValueError, OverflowError):

@@ -1,6 +1,6 @@
 """Amazon Connect chat transcripts, and the call analytics of Contact Lens and Amazon Transcribe."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Struct
@@ -19,7 +19,7 @@ class _Item(Struct, rename="pascal"):
     participant_id: str | None = None
     participant_role: str | None = None
     absolute_time: Any = None
-    begin_offset_millis: float = 0
+    begin_offset_millis: Annotated[float, msgspec.Meta(ge=0)] = 0
 
 
 class _Contact(Struct, rename="pascal"):

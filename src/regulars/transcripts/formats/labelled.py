@@ -26,6 +26,7 @@ _DATE_HEADINGS = {"date", "calldate", "chatdate", "datetime", "started", "starte
 _OTHER_HEADINGS = re.compile(
     r"(.+ )?(id|name|number|time|subject|title|topic|channel|duration|phone|queue|transcript)"
 )
+_FULL_NAME = re.compile(r"[^\W\d]{1,40}(?:[-' ][^\W\d]{1,40}){1,3}")
 _GOES_ON = f"{UNKNOWN_SPEAKER}, or LABEL=text if the line goes on with the message above it"
 _BURIED = "a label such as Agent: stands inside the line; start each turn on a line of its own"
 
@@ -48,9 +49,9 @@ class _Section:
 
     def only_names_people(self) -> bool:
         """Whether its turns are lines of a header, such as `Customer: Ann Lee`."""
-        texts = [" ".join(turn.lines) for turn in self.turns]
-        return len(texts) <= 2 and all(
-            text.istitle() and re.fullmatch(r"[^\W\d]+(?:[-' ][^\W\d]+){1,3}", text) for text in texts
+        return len(self.turns) <= 2 and all(
+            len(turn.lines) == 1 and _FULL_NAME.fullmatch(turn.lines[0]) and turn.lines[0].istitle()
+            for turn in self.turns
         )
 
 
@@ -132,11 +133,12 @@ def _add(section: _Section, place: str, line: str, label: Label | None, options:
 def _finish(section: _Section, options: ReadOptions) -> Draft:
     draft, turns = section.draft, section.turns
     has_prompt = any(plain(turn.label.name) == "assistant" for turn in turns)
+    is_one_sided = len({turn.label.side for turn in turns}) == 1
     words = set()
     for turn in turns:
         name, side, stamp, rest = turn.label
         with draft.reading(turn.place):
-            if len(turns) == 1 and buries_a_label(rest):
+            if is_one_sided and buries_a_label(rest, even_after_a_word=True):
                 raise InputError(_BURIED)
             # Beside `Customer:`, a `Guest:` or `Contact:` is more likely a line of the agent's booking.
             if side == "customer" and not chosen_side(name, options):

@@ -22,9 +22,9 @@ _WITH_COLON = re.compile(
 # Without a colon, only these words are plainly labels.
 _WITHOUT_COLON = re.compile(
     rf"{_BEFORE}[\[<]?(?P<label>(?i:agent|assistant|bot|customer|caller|user))"
-    rf"(?:[\]>;\t]|\s[-–—]\s|\s{_AFTER}$)"
+    rf"(?:[\])>;\t]|\s[-–—>]\s|\s{_AFTER}$|[*_]{{0,2}}$)"
 )
-_BURIED = re.compile(r"(?<![a-z] )\b(?:Agent|Assistant|Customer|User|AGENT|ASSISTANT|CUSTOMER|USER):")
+_BURIED = re.compile(r"(?P<word>[a-z] )?\b(?:Agent|Assistant|Customer|User|AGENT|ASSISTANT|CUSTOMER|USER):")
 _OFFSET = re.compile(r"(?:\d{1,5}(?::\d\d){0,2}(?:[.,]\d+)?s?(?:\s*(?:-->|[-–])\s*|$)){1,2}")
 
 
@@ -51,8 +51,9 @@ def is_turn(line: str, options: ReadOptions) -> bool:
     return bool(label and label.side in ("customer", "agent"))
 
 
-def buries_a_label(text: str) -> bool:
-    return bool(_BURIED.search(text))
+def buries_a_label(text: str, *, even_after_a_word: bool = False) -> bool:
+    """After a word, as in `ask your Agent: ...`, it is usually part of a sentence."""
+    return any(even_after_a_word or not match["word"] for match in _BURIED.finditer(text))
 
 
 def could_be_a_name(label: str, options: ReadOptions) -> bool:

@@ -73,7 +73,9 @@ def read(record: dict[str, Any], place: str, options: ReadOptions) -> Draft:
 def text_of(content: object) -> str:
     """The words of a message, whose content may be a list of parts, such as images and tool results."""
     if isinstance(content, list):
-        parts = (part.get("text") if isinstance(part, dict) else part for part in content)
+        parts = (
+            part.get("text", part.get("transcript")) if isinstance(part, dict) else part for part in content
+        )
         return "\n".join(filter(None, map(text_of, parts)))
     if isinstance(content, dict) and "value" in content:
         return text_of(content["value"])
@@ -109,10 +111,15 @@ def _add(message: dict[str, Any], draft: Draft, options: ReadOptions) -> None:
     speaker = as_id(values.get("speaker"), "speaker")
     draft.say(
         side,
-        text_of(values.get("text")),
+        text_of(values.get("text")) or _spoken(message.get("audio")),
         read_time(on_day(values.get("time"), values.get("day")), options, zone="UTC"),
         person(label) if speaker in (None, label) else speaker,
     )
+
+
+def _spoken(audio: object) -> str:
+    """Only an object holds a transcript. A string there is a recording's address or bytes."""
+    return text_of(audio.get("transcript")) if isinstance(audio, dict) else ""
 
 
 @lru_cache(maxsize=64)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
@@ -143,14 +144,23 @@ def _fill(draft: Draft, thread: list[tuple[str, dict[str, Any]]], options: ReadO
                 continue
             side = known_side(label, options)
             speaker = person(_cell(values, "speaker") or label)
-            at = read_time(on_day(_cell(values, "time"), _cell(values, "day")), options)
-            draft.say(side, text, at, speaker)
+            draft.say(side, text, _time(values, options), speaker)
             # On an agent's row, `user` or `phone` may be the agent's own.
             for field in said if side == "customer" else said.keys() & {"channel"}:
                 said[field].update(filter(None, [_cell(values, field)]))
     with draft.reading():
         _identify(draft, said)
     draft.sort()
+
+
+def _time(values: dict[str, Any], options: ReadOptions) -> datetime | None:
+    clock = _cell(values, "time")
+    if clock and re.fullmatch(r"\d{1,5}([.,]\d+)?", clock):
+        raise InputError(
+            "a time cannot be read; write a spreadsheet's day numbers as dates, "
+            "or pass --column time= if these are seconds into the call"
+        )
+    return read_time(on_day(clock, _cell(values, "day")), options)
 
 
 def _identify(draft: Draft, said: dict[str, set[str]]) -> None:

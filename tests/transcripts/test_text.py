@@ -1,0 +1,110 @@
+import pytest
+
+from tests.transcripts.samples import EPOCHS, good, one, read, refusal, talk, times
+
+AB = [("agent", "a"), ("customer", "b")]
+
+
+def test_text_joins_the_lines_of_a_message():
+    text = "Call 12\nCall ID: 12\n**Agent (Sam):** See\nhttps://example.com\nYour order is: late\nuser：ok"
+    assert talk(one(text)) == [("agent", "See\nhttps://example.com\nYour order is: late"), ("customer", "ok")]
+
+
+@pytest.mark.parametrize("mark", ["\x1b[32m", "👤 ", "### ", "> ", "12. ", "(10:02 AM) "])
+def test_a_mark_before_a_label_does_not_give_the_turn_to_the_last_speaker(mark):
+    assert talk(one(f"Agent: a\n{mark}Customer: b")) == [("agent", "a"), ("customer", "b")]
+
+
+def test_a_list_inside_a_message_starts_no_turn():
+    assert talk(one("Agent: Booked.\n- Customer: Zoë")) == [("agent", "Booked.\n- Customer: Zoë")]
+    assert talk(one("- Agent: a\n- Customer: b")) == [("agent", "a"), ("customer", "b")]
+
+
+def test_system_is_the_agent_unless_it_instructs_an_assistant():
+    assert talk(one("System: Hello\nUser: Hi")) == [("agent", "Hello"), ("customer", "Hi")]
+    assert talk(one("System: Be brief\nUser: Hi\nAssistant: Yes")) == [("customer", "Hi"), ("agent", "Yes")]
+
+
+def test_an_unknown_label_is_neither_guessed_nor_given_to_the_last_speaker():
+    text = "Customer: Hi\nDavid: I am a gold member"
+    assert refusal(text).startswith("f:2: the file does not say")
+    assert refusal("David: I am a gold member\nAgent: Hi").startswith("f:1: the file does not say")
+    assert talk(one(text, speakers={"David": "agent"}))[1] == ("agent", "I am a gold member")
+    assert talk(one(text, speakers={"David": "ignore"})) == [("customer", "Hi")]
+    assert talk(one(text, speakers={"David": "text"})) == [("customer", "Hi\nDavid: I am a gold member")]
+
+
+def test_text_tells_customers_apart():
+    assert one("Customer 1: Hi\nCustomer 2: Hello").has_several_customers
+    assert not one("Customer (sighs): Hi\nCustomer (laughs): Hello\nUser: Yes").has_several_customers
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Agent - a\nCustomer - b",
+        "[Agent] a\n[Customer] b",
+        "<agent> a\n<user> b",
+        "(Agent) a\n(Customer) b",
+        "Agent > a\nCustomer > b",
+        "Agent\na\n\nCustomer\nb",
+        "### Agent\na\n**Customer**\nb",
+        "AGENT\ta\nCUSTOMER\tb",
+        "Sam (Agent): a\nZoë (Customer): b",
+        "Agent (10:02):\na\n\nCustomer (10:03):\nb",
+        "Agent 10:02 AM\na\nCustomer 10:03 AM\nb",
+        "[0.5 --> 3.25] Agent: a\n[00:04 - 00:09] Customer: b",
+        "Agent: a\n--- Sam joined the chat ---\nCustomer: b",
+        "Customer: Zoë Lee\nAgent: Sam Hill\n---\nAgent: a\nCustomer: b",
+    ],
+)
+def test_labels_are_read_however_they_are_written(text):
+    assert talk(one(text)) == AB
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "2027-01-31 09:30:00 Agent: a",
+        "Jan 31, 2027 9:30 AM - Agent: a",
+        "[Sunday, 31 January 2027 09:30] Agent: a",
+        "Agent [31/01/2027 09:30]: a",
+    ],
+)
+def test_a_time_may_stand_before_or_after_the_label(line):
+    assert times(one(line, timezone="UTC")) == ["2027-01-31T09:30:00+00:00"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Agent: a Customer: b",
+        "Agent: a. Customer: b\nAgent: c. Customer: d",
+        "User: a\nAgent: b\nand on it goes. User: c",
+    ],
+)
+def test_a_turn_that_starts_inside_a_line_is_not_given_to_the_last_speaker(text):
+    assert "a line of its own" in refusal(text)
+
+
+def test_a_line_of_a_booking_is_not_taken_for_the_customer():
+    text = "Customer: Hi\nAgent: Booked.\nGuest: Ann Lee"
+    assert refusal(text).startswith("f:3: the file does not say")
+    assert talk(one(text, speakers={"guest": "text"}))[1] == ("agent", "Booked.\nGuest: Ann Lee")
+
+
+@pytest.mark.parametrize("title", ["=====", "--- Call {} ---", "Conversation {}", "\nCall ID: {}"])
+def test_a_rule_or_a_title_starts_a_conversation(title):
+    text = "".join(f"{title.format(n)}\nAgent: a\nCustomer: b\n" for n in (1, 2))
+    assert [talk(each) for each in good(text)] == [AB, AB]
+
+
+def test_a_heading_dates_its_own_conversation_and_no_other():
+    first, second = read("Date: 31 Jan 2027 9:30\n---\n[00:05] Agent: a\n=====\nAgent: b", timezone="UTC")
+    assert (first.conversation.span, talk(first.conversation)) == ((EPOCHS[0],) * 2, AB[:1])
+    assert "add a Date: line" in second.problem
+
+
+def test_a_silence_starts_a_conversation():
+    text = "[2027-01-01 09:30] Agent: a\n[2027-01-31 09:30] Customer: b"
+    assert [talk(each) for each in good(text, timezone="UTC")] == [AB[:1], AB[1:]]
