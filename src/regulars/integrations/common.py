@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from contextvars import ContextVar
@@ -17,6 +18,9 @@ from regulars.storage import Storage
 log = logging.getLogger("regulars.memory")
 
 OPEN_SECONDS = 3.0
+
+# A remembered value holds no line break, so none can end the block.
+_BLOCK = re.compile(r"\n{0,2}<regulars>\n.*?\n</regulars>", re.DOTALL)
 
 _delegating: ContextVar[Sidecar | None] = ContextVar("delegating", default=None)
 
@@ -56,6 +60,14 @@ def join(*instructions: str | None) -> str:
     return "\n\n".join(filter(None, instructions))
 
 
+def with_block(own: str, remembered: str) -> str:
+    """`own` with `remembered` in place of any memory that it holds.
+
+    Tags mark it, since text that a framework keeps may be copied, or used again for another customer.
+    """
+    return join(_BLOCK.sub("", own), remembered and f"<regulars>\n{remembered}\n</regulars>")
+
+
 @contextmanager
 def delegating(chat: Sidecar) -> Iterator[None]:
     """An agent that is run in here talks to another agent, whose words must not pass for the customer's."""
@@ -67,4 +79,6 @@ def delegating(chat: Sidecar) -> Iterator[None]:
 
 
 def is_delegate(chat: Sidecar) -> bool:
-    return _delegating.get() is chat
+    """A tool may have made a `Sidecar` of its own on the same conversation."""
+    outer = _delegating.get()
+    return outer is not None and outer.memory is chat.memory and outer.conversation.id == chat.conversation.id

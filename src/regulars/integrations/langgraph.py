@@ -1,15 +1,36 @@
 """Memory for LangGraph agents that are made with LangChain's `create_agent`."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 from langgraph.config import get_config
 
+from regulars.errors import InputError
 from regulars.integrations.common import delegating, is_delegate, join
-from regulars.memory import Sidecar
+from regulars.memory import Context, Sidecar
+
+
+@dataclass
+class _Notes:
+    """What the agents of one conversation share, though each has a middleware of its own."""
+
+    context: Context | None = None
+    captured: set[tuple[str | None, str]] = field(default_factory=set)
+    replies: set[str] = field(default_factory=set)
+
+    def is_news(self, message: HumanMessage) -> bool:
+        """LangChain marks what it wrote, such as a summary, and a team passes on a reply under a name."""
+        is_relayed = bool(message.name) and message.text in self.replies
+        is_captured = (message.id, message.text) in self.captured
+        return not (is_relayed or is_captured or "lc_source" in message.additional_kwargs)
+
+
+_notes: WeakKeyDictionary[Sidecar, _Notes] = WeakKeyDictionary()
 
 
 class MemoryMiddleware(AgentMiddleware):
@@ -23,20 +44,21 @@ class MemoryMiddleware(AgentMiddleware):
 
     async def abefore_agent(self, state: AgentState[Any], runtime: object) -> None:
         if chat := _listener():
+            notes = _notes_on(chat)
             said = takewhile(
                 lambda each: isinstance(each, HumanMessage | SystemMessage), state["messages"][::-1]
             )
             for message in reversed(list(said)):
-                # LangChain marks what it wrote itself, such as a summary of the history.
-                if isinstance(message, HumanMessage) and "lc_source" not in message.additional_kwargs:
+                if isinstance(message, HumanMessage) and notes.is_news(message):
+                    notes.captured.add((message.id, message.text))
                     chat.capture("customer", message.text)
 
     async def awrap_model_call(
         self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse[Any]]]
     ) -> ModelResponse[Any]:
-        if (chat := _sidecar()) and (remembered := await chat.instructions(self._child)):
-            request = request.override(system_message=_extended(request.system_message, remembered))
-        response = await handler(request)
+        if chat := _sidecar():
+            _notes_on(chat).context = await chat.recall()
+        response = await handler(self._with_memory(request))
         # A tool may hand off for good, so what is said along with its call cannot wait for the end.
         if chat := _listener():
             for message in response.result:
@@ -47,22 +69,63 @@ class MemoryMiddleware(AgentMiddleware):
     async def awrap_tool_call(self, request: Any, handler: Callable[[Any], Awaitable[Any]]) -> Any:
         if (chat := _sidecar()) is None:
             return await handler(request)
+        notes = _notes_on(chat)
+        notes.context = notes.context or await chat.recall()  # a resumed run starts at its tool
         with delegating(chat):
             return await handler(request)
 
     async def aafter_agent(self, state: AgentState[Any], runtime: object) -> None:
         for reply in state["messages"][-1:]:
             if (chat := _listener()) and isinstance(reply, AIMessage) and not reply.tool_calls:
+                _notes_on(chat).replies.add(reply.text)
                 chat.capture("agent", reply.text)
+
+    # `invoke` cannot reach the store. An agent that a tool invokes needs only its caller's last recall.
+
+    def before_agent(self, state: AgentState[Any], runtime: object) -> None:
+        _refuse_blocking_run()
+
+    def wrap_model_call(
+        self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse[Any]]
+    ) -> ModelResponse[Any]:
+        _refuse_blocking_run()
+        return handler(self._with_memory(request))
+
+    def wrap_tool_call(self, request: Any, handler: Callable[[Any], Any]) -> Any:
+        _refuse_blocking_run()
+        return handler(request)
+
+    def after_agent(self, state: AgentState[Any], runtime: object) -> None:
+        """There is nothing to capture, but LangChain cannot `invoke` an agent without this."""
+
+    def _with_memory(self, request: ModelRequest) -> ModelRequest:
+        if (chat := _sidecar()) is None:
+            return request
+        text = chat.memory.render(_notes_on(chat).context or Context("unidentified"), self._child)
+        return request.override(system_message=_extended(request.system_message, text)) if text else request
 
 
 def _sidecar() -> Sidecar | None:
-    return get_config().get("configurable", {}).get("regulars")
+    chat = get_config().get("configurable", {}).get("regulars")
+    if chat is None or isinstance(chat, Sidecar):
+        return chat
+    raise InputError(f'configurable["regulars"] must be a Sidecar, not {type(chat).__name__}')
 
 
 def _listener() -> Sidecar | None:
     """The sidecar, if this agent is talking to the customer."""
     return chat if (chat := _sidecar()) and not is_delegate(chat) else None
+
+
+def _notes_on(chat: Sidecar) -> _Notes:
+    return _notes.setdefault(chat, _Notes())
+
+
+def _refuse_blocking_run() -> None:
+    if _listener():
+        raise InputError(
+            "memory is asynchronous: run the agent with ainvoke or astream, not invoke or stream"
+        )
 
 
 def _extended(own: SystemMessage | None, text: str) -> SystemMessage:

@@ -11,7 +11,7 @@ from livekit.agents.llm import ChatMessage
 from livekit.agents.llm.chat_context import Instructions
 
 from regulars.conversation import Identity
-from regulars.integrations.common import instructions_for, join, open_call
+from regulars.integrations.common import instructions_for, open_call, with_block
 from regulars.memory import Context, Sidecar
 
 
@@ -42,7 +42,7 @@ class CallMemory:
         self._session = session
         self._context = context
         self._stack = stack
-        self._added: dict[Agent, str] = {}
+        self._agent: Agent | None = None
         self._in_background = call.conversation.in_background
         self._refreshing: asyncio.Task[None] | None = None
         session.on("conversation_item_added", self._on_item)
@@ -63,6 +63,8 @@ class CallMemory:
         """LiveKit adds only final transcripts, and cuts an interrupted reply where its audio stopped."""
         item = event.item
         if item.type == "agent_handoff":
+            # At other times `current_agent` may be one that failed to start, as it serves another caller.
+            self._agent = self._session.current_agent
             self._in_background(self._instruct())  # this is queued ahead of the new agent's `on_enter`
         elif isinstance(item, ChatMessage) and item.role == "user":
             self.call.capture("customer", item.text_content or "")
@@ -77,6 +79,7 @@ class CallMemory:
 
     def _detach(self) -> None:
         self._stop_refreshing()  # after the call has ended, a recall would start another
+        self._agent = None
         self._session.off("conversation_item_added", self._on_item)
         self._session.off("close", self._on_close)
 
@@ -86,18 +89,17 @@ class CallMemory:
 
     async def _refresh(self) -> None:
         self._context = await self.call.recall()
-        if self._added:  # the session has started
-            await self._instruct()
+        await self._instruct()
 
     async def _instruct(self) -> None:
-        agent = self._session.current_agent
-        old, own = self._added.get(agent, ""), agent.instructions
-        new = self._added[agent] = instructions_for(agent.id, self.call.memory, self._context)
-        text = own if isinstance(own, str) else own.dynamic or ""
-        if new == old and old in text:
+        if (agent := self._agent) is None:  # the session has not started, or is over
             return
-        text = join(text.replace(old, "").rstrip(), new)
+        own = agent.instructions
+        old = own if isinstance(own, str) else own.dynamic or ""
+        new = with_block(old, instructions_for(agent.id, self.call.memory, self._context))
+        if new == old:
+            return
         if isinstance(own, Instructions):
             own = copy.copy(own)
-            own.dynamic = text
-        await agent.update_instructions(text if isinstance(own, str) else own)  # type: ignore[arg-type]
+            own.dynamic = new
+        await agent.update_instructions(new if isinstance(own, str) else own)  # type: ignore[arg-type]

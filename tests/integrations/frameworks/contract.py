@@ -75,6 +75,7 @@ class Shop:
         self.storage, self._listener = FailingStorage(), Listener()
         self.where = {"config": script.CONFIG, "storage": self.storage, "extractor": self._listener}
         self.where["worker"] = False
+        self.crowd = asyncio.Barrier(3)
 
     def chat(self, identity=None):
         return Sidecar(self.memory, identity or Contract.customer)
@@ -88,6 +89,18 @@ class Shop:
             await chat.end()
         await self.memory.drain()
         return self._listener.conversations
+
+    async def check_crowd(self, ask):
+        """`ask` runs one agent, whose model waits for `crowd` and then replies with its instructions."""
+        names = ["Ann Lee", "Bo Chen", "Cy Diaz"]
+        chats = [self.chat(Identity.chat(name, authenticated=True)) for name in names]
+        for chat, name in zip(chats, names, strict=True):
+            await self.memory.correct(chat.conversation.identity, "customerName", name)
+        replies = await asyncio.gather(*map(ask, chats, names))
+        assert [[name for name in names if name in reply] for reply in replies] == [[each] for each in names]
+        assert sorted(await self.captured(*chats)) == [
+            heard(turn) for turn in zip(names, replies, strict=True)
+        ]
 
 
 class Contract:

@@ -3,18 +3,21 @@ import pytest
 pytest.importorskip("langchain", reason="needs the langgraph extra")
 
 from langchain.agents import create_agent
-from langchain_core.messages import AIMessage, SystemMessage, ToolMessage
+from langchain.agents.middleware import wrap_model_call
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
+from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command
 from langgraph_chat import ScriptedModel
 
+from regulars.errors import InputError
 from regulars.integrations.langgraph import MemoryMiddleware
 from tests.integrations.frameworks.contract import BILLING, KNOWN, NEWS, Contract, heard
 
 
-def calling(tool, text=""):
-    return AIMessage(text, tool_calls=[{"name": tool, "args": {}, "id": "1"}])
+def calling(name, text=""):
+    return AIMessage(text, tool_calls=[{"name": name, "args": {}, "id": "1"}])
 
 
 async def ask(agent, chat, said):
@@ -62,7 +65,8 @@ async def test_an_agent_that_is_handed_off_to_shares_the_memory(shop):
     ]
 
 
-async def test_what_one_agent_tells_another_is_not_the_customers(shop):
+@pytest.mark.parametrize("blocking", [False, True])
+async def test_what_one_agent_tells_another_is_not_the_customers(shop, blocking):
     await shop.knows(Contract.customer)
     model, chat = ScriptedModel(replies=[calling("delegate"), "inner", NEWS[1]]), shop.chat()
     billing = create_agent(model, middleware=[MemoryMiddleware("billing")])
@@ -71,7 +75,16 @@ async def test_what_one_agent_tells_another_is_not_the_customers(shop):
         """Ask billing."""
         return (await billing.ainvoke({"messages": [("user", "Mallory")]}))["messages"][-1].text
 
-    await ask(create_agent(model, [delegate], middleware=[MemoryMiddleware()]), chat, NEWS[0])
+    @tool("delegate")
+    def delegate_and_block() -> str:
+        """Ask billing."""
+        return billing.invoke({"messages": [("user", "Mallory")]})["messages"][-1].text
+
+    await ask(
+        create_agent(model, [delegate_and_block if blocking else delegate], middleware=[MemoryMiddleware()]),
+        chat,
+        NEWS[0],
+    )
     assert BILLING in model.prompts[1]
     assert await shop.captured(chat) == [heard(NEWS)]
 
@@ -85,3 +98,48 @@ async def test_one_agent_serves_each_run_its_own_customer(shop):
         await ask(agent, chat, NEWS[0])
     assert [KNOWN in prompt for prompt in model.prompts] == [True, False, False]
     assert model.prompts[2] == "Be brief."
+
+
+async def test_one_agent_serves_customers_at_the_same_time(shop):
+    @wrap_model_call
+    async def echo(request, _):
+        await shop.crowd.wait()
+        return AIMessage(request.system_message.text)
+
+    agent = create_agent(ScriptedModel(replies=[]), middleware=[MemoryMiddleware(), echo])
+
+    async def reply_to(chat, said):
+        return (await ask(agent, chat, said))[-1].text
+
+    await shop.check_crowd(reply_to)
+
+
+async def test_a_team_captures_the_customer_once_and_takes_no_relayed_reply_for_theirs(shop):
+    model, chat = ScriptedModel(replies=["a", "b", "c"]), shop.chat()
+    agent = create_agent(model, middleware=[MemoryMiddleware()])
+
+    async def member(state):
+        reply = (await agent.ainvoke(state))["messages"][-1]
+        return {"messages": [HumanMessage(reply.text, name="member")]}
+
+    graph = StateGraph(MessagesState).add_sequence([("one", member), ("two", member), ("three", agent)])
+    await ask(graph.add_edge(START, "one").compile(), chat, NEWS[0])
+    assert await shop.captured(chat) == [[("customer", NEWS[0]), *(("agent", text) for text in "abc")]]
+
+
+async def test_invoke_says_that_memory_needs_ainvoke_and_works_without_a_customer(shop):
+    def look_up() -> str:
+        """Look it up."""
+        return "found"
+
+    model, request = ScriptedModel(replies=[calling("look_up"), "a"]), {"messages": [("user", NEWS[0])]}
+    agent = create_agent(model, [look_up], middleware=[MemoryMiddleware()])
+    with pytest.raises(InputError, match="ainvoke"):
+        agent.invoke(request, {"configurable": {"regulars": shop.chat()}})
+    assert agent.invoke(request)["messages"][-1].text == "a"
+
+
+async def test_a_run_that_is_given_something_else_than_a_sidecar_says_so():
+    agent = create_agent(ScriptedModel(replies=[]), middleware=[MemoryMiddleware()])
+    with pytest.raises(InputError, match="must be a Sidecar, not Identity"):
+        await ask(agent, Contract.customer, NEWS[0])

@@ -82,7 +82,7 @@ async def test_each_agent_has_the_memory_in_time_for_its_greeting(shop):
     await session.run(user_input=NEWS[0])
     await hang_up(session, memory)
     assert KNOWN in model.prompts[0]
-    assert model.prompts[2].startswith(f"Be exact.\nIt is noon.\n\n{BILLING}")
+    assert model.prompts[2].startswith(f"Be exact.\nIt is noon.\n\n<regulars>\n{BILLING}")
     assert await shop.captured() == [[("agent", "Hi."), *heard(NEWS)]]
 
 
@@ -98,6 +98,46 @@ async def test_a_caller_who_signs_in_gets_their_memory_and_the_agent_keeps_its_o
     assert UNKNOWN in model.prompts[0]
     assert [part in model.prompts[1] for part in (UNKNOWN, KNOWN, "Be kind.")] == [False, True, True]
     assert await shop.captured() == [heard(NEWS, NEWS)]
+
+
+async def test_an_agent_that_is_used_again_keeps_nothing_of_the_last_callers_memory(shop):
+    await shop.knows(CUSTOMER)
+    model, agent = ScriptedLLM([NEWS[1]] * 2), Agent(instructions="Be brief.")
+    for identity in (CUSTOMER, VoiceContract.strangers[1]):
+        session, memory = await start(shop, model, agent, identity)
+        await session.run(user_input=NEWS[0])
+        await hang_up(session, memory)
+    assert [KNOWN in prompt for prompt in model.prompts] == [True, False]
+
+
+async def test_a_hand_off_to_an_agent_that_serves_another_caller_gives_it_no_memory(shop):
+    await shop.knows(CUSTOMER)
+    model, busy = ScriptedLLM([NEWS[1]]), Agent(instructions="Be brief.")
+    other = await start(shop, model, busy, VoiceContract.strangers[1])
+    session, memory = await start(shop, ScriptedLLM([]))
+    session.update_agent(busy)  # LiveKit refuses to start it, but calls it the current agent
+    await memory.identify(CUSTOMER)
+    await other[0].run(user_input=NEWS[0])
+    await hang_up(session, memory)
+    await hang_up(*other)
+    assert UNKNOWN in model.prompts[0]
+    assert KNOWN not in model.prompts[0]
+
+
+async def test_a_sign_in_by_a_tool_reaches_the_reply_to_that_tool(shop):
+    @function_tool
+    async def sign_in() -> str:
+        """Check the caller."""
+        await memory.identify(Identity.voice(None, authenticated=True, contact_id="C-7"))
+        return "ok"
+
+    await shop.knows(Identity.contact("C-7"))
+    model = ScriptedLLM([llm.FunctionToolCall(name="sign_in", arguments="{}", call_id="1"), NEWS[1]])
+    agent = Agent(instructions="Be brief.", tools=[sign_in])
+    session, memory = await start(shop, model, agent, Identity.voice(None))
+    await session.run(user_input=NEWS[0])
+    await hang_up(session, memory)
+    assert [KNOWN in prompt for prompt in model.prompts] == [False, True]
 
 
 class Speaker(io.AudioOutput):

@@ -4,8 +4,9 @@ pytest.importorskip("agents", reason="needs the openai-agents extra")
 
 import agents
 from agents import Agent, RunConfig
-from agents.testing import ScriptedModel, assistant_message, function_call
+from agents.testing import ModelStep, ScriptedModel, assistant_message, function_call
 
+from regulars import Sidecar
 from regulars.integrations.openai_agents import run, run_streamed
 from tests.integrations.frameworks.contract import BILLING, HELLO, KNOWN, NEWS, Contract, heard
 
@@ -56,7 +57,8 @@ async def test_what_one_agent_tells_another_is_not_the_customers(shop):
 
     @agents.function_tool
     async def delegate(input: str) -> str:
-        return (await run(chat, billing, input)).final_output
+        again = Sidecar(shop.memory, Contract.customer, chat.conversation.id)
+        return (await run(again, billing, input)).final_output
 
     await run(
         chat, Agent(name="shop", model=model, tools=[billing.as_tool("ask", "Ask."), delegate]), NEWS[0]
@@ -103,3 +105,17 @@ async def test_a_run_that_is_resumed_after_an_approval_is_captured_once(shop):
     state.approve(paused.interruptions[0])
     await run(chat, agent, state)
     assert await shop.captured(chat) == [[("customer", "Refund it"), ("agent", "Wait."), ("agent", "Done.")]]
+
+
+@pytest.mark.parametrize("runner", [run, stream])
+async def test_one_agent_and_one_config_serve_customers_at_the_same_time(shop, runner):
+    async def echo(call):
+        await shop.crowd.wait()
+        return [assistant_message(call.system_instructions)]
+
+    agent, config = Agent(name="shop", model=ScriptedModel([ModelStep.respond(echo)] * 3)), RunConfig()
+
+    async def ask(chat, said):
+        return (await runner(chat, agent, said, run_config=config)).final_output
+
+    await shop.check_crowd(ask)

@@ -40,16 +40,40 @@ async def test_a_hand_off_changes_the_instructions_and_a_stalled_store_holds_up_
     memory = MemoryProcessor(call, aggregators)
 
     def hand_off(*_):
-        memory.child = "billing"
+        memory.hand_off("billing")
         shop.storage.fail("slow")
 
     aggregators.assistant().add_event_handler("on_assistant_turn_started", hand_off)
     await hold_call(aggregators, [memory, model], [NEWS[0]] * 2)
     shop.storage.heal()
     assert KNOWN in model.prompts[0]
-    assert model.prompts[1].count("\n") == 1  # the application's line, and billing's in place of the root's
+    assert KNOWN not in model.prompts[1]  # billing's instructions are in place of the root's
     assert BILLING in model.prompts[1]
     assert await shop.captured(call) == [heard(NEWS, NEWS)]
+
+
+async def test_a_sign_in_and_a_hand_off_by_a_tool_are_in_the_context_before_its_result(shop):
+    await shop.knows(Identity.contact("C-7"))
+    aggregators = offline_aggregators()
+    memory = MemoryProcessor(shop.chat(Identity.voice(None)), aggregators)
+    await memory.identify(Identity.voice(None, authenticated=True, contact_id="C-7"))
+    assert KNOWN in aggregators.assistant().context.messages[0]["content"]
+    memory.hand_off("billing")
+    remembered, own = aggregators.assistant().context.messages
+    assert (BILLING in remembered["content"], own["content"]) == (True, "Be brief.")
+
+
+async def test_a_saved_context_brings_no_old_memory_into_the_next_call(shop):
+    await shop.knows(CUSTOMER)
+    model, saved = ScriptedLLM([NEWS[1]] * 2), []
+    for _ in range(2):
+        aggregators, call = offline_aggregators(), shop.chat(CUSTOMER)
+        aggregators.user().context.add_messages(saved)
+        await hold_call(aggregators, [MemoryProcessor(call, aggregators), model], [NEWS[0]])
+        saved = aggregators.user().context.messages
+        await call.end()
+        await shop.memory.forget(CUSTOMER)
+    assert [KNOWN in prompt for prompt in model.prompts] == [True, False]
 
 
 class Voice(FrameProcessor):

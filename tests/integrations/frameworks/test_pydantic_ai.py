@@ -2,11 +2,11 @@ import pytest
 
 pytest.importorskip("pydantic_ai", reason="needs the pydantic-ai extra")
 
-from pydantic_ai import Agent, ModelResponse, ModelRetry, TextPart, ToolCallPart
+from pydantic_ai import Agent, ModelRequest, ModelResponse, ModelRetry, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 
 from regulars.integrations.pydantic_ai import MemoryCapability
-from tests.integrations.frameworks.contract import BILLING, HELLO, KNOWN, NEWS, Contract, heard
+from tests.integrations.frameworks.contract import BILLING, HELLO, KNOWN, NEWS, UNKNOWN, Contract, heard
 
 
 def scripted(*steps):
@@ -35,16 +35,18 @@ class TestPydanticAI(Contract):
             result = await agent.run(said, message_history=history, capabilities=[MemoryCapability(chat)])
             assert result.output == reply
             history = result.all_messages()
+            assert "quoted" not in str(history)
         after()
         await chat.end()
         return prompts
 
 
 async def test_streamed_runs_are_captured(shop):
-    (model, _), chat = scripted(HELLO[1], NEWS[1]), shop.chat()
+    (model, prompts), chat = scripted(HELLO[1], NEWS[1]), shop.chat()
     for said, reply in (HELLO, NEWS):
         async with Agent(model).run_stream([said], capabilities=[MemoryCapability(chat)]) as result:
             assert await result.get_output() == reply
+    assert [UNKNOWN in prompt for prompt in prompts] == [True, True]
     assert await shop.captured(chat) == [heard(HELLO, NEWS)]
 
 
@@ -77,3 +79,23 @@ async def test_a_reply_that_a_validator_sends_back_is_not_captured(shop):
 
     await agent.run(NEWS[0], capabilities=[MemoryCapability(chat)])
     assert await shop.captured(chat) == [heard(NEWS)]
+
+
+async def test_a_prompt_that_comes_at_the_end_of_the_history_is_captured(shop):
+    history = [ModelRequest.user_text_prompt("Old"), ModelResponse([TextPart("news")])]
+    history, chat = [*history, ModelRequest.user_text_prompt(NEWS[0])], shop.chat()
+    await Agent(scripted(NEWS[1])[0]).run(message_history=history, capabilities=[MemoryCapability(chat)])
+    assert await shop.captured(chat) == [heard(NEWS)]
+
+
+async def test_one_agent_serves_customers_at_the_same_time(shop):
+    async def echo(_, info):
+        await shop.crowd.wait()
+        return ModelResponse([TextPart(info.instructions)])
+
+    agent = Agent(FunctionModel(echo))
+
+    async def ask(chat, said):
+        return (await agent.run(said, capabilities=[MemoryCapability(chat)])).output
+
+    await shop.check_crowd(ask)
