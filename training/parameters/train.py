@@ -208,9 +208,8 @@ def report(members: Sequence[dict[str, np.ndarray]], cases: Sequence[Case]) -> N
         counts[case.domain].update(right=right, found=len(chosen), wanted=len(case.wanted))
     print("precision, recall and values wanted")
     for domain, c in sorted(counts.items()):
-        print(
-            f"{domain:30}{c['right'] / max(c['found'], 1):6.2f}{c['right'] / max(c['wanted'], 1):6.2f}{c['wanted']:6}"
-        )
+        precision, recall = (c["right"] / max(c[total], 1) for total in ("found", "wanted"))
+        print(f"{domain:30}{precision:6.2f}{recall:6.2f}{c['wanted']:6}")
 
 
 def save(space: Space, members: Sequence[dict[str, np.ndarray]]) -> None:

@@ -134,10 +134,10 @@ class Writer:
         for file in random.sample(sorted(set(files)), 3):
             other_domain, part = self._part(file)
             is_second_request = file == "requests" and parts[0].parameter.name in _REQUEST_NAMES
-            if other_domain != domain and not is_second_request and not domain.startswith("topics"):
-                if all(part.parameter.variable != earlier.parameter.variable for earlier in parts):
-                    parts.append(part)
-                    also.add(f"written {other_domain}")
+            is_new = all(part.parameter.variable != earlier.parameter.variable for earlier in parts)
+            if is_new and other_domain != domain and not (is_second_request or domain.startswith("topics")):
+                parts.append(part)
+                also.add(f"written {other_domain}")
         messages, labels = [], {part.parameter.variable: {} for part in parts}
         if random.random() < 0.4:
             messages.append(self._say("greeting", "agent"))
@@ -154,10 +154,9 @@ class Writer:
         if random.random() < 0.2:
             messages = [Message(message.role, as_speech(message.text, random)) for message in messages]
         # Any talk might touch on a request, and only the parts written for requests are labelled for them.
-        for part in parts[1:]:
-            if part.parameter.name in _REQUEST_NAMES and domain.startswith(("flags", "choices")):
-                if part not in parts[:said] or not part.values:
-                    del labels[part.parameter.variable]
+        for part in parts[1:] if domain.startswith(("flags", "choices")) else ():
+            if part.parameter.name in _REQUEST_NAMES and not labels[part.parameter.variable]:
+                del labels[part.parameter.variable]
         parameters = [self._in_context(part.parameter, messages) for part in parts]
         return Example(
             f"written {domain}", messages, parameters, labels, fold_of(parts[0].source), frozenset(also)

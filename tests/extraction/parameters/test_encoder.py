@@ -82,7 +82,7 @@ def test_a_wrong_folder_is_named(tmp_path, monkeypatch, names, problem):
 
 
 def test_processes_that_start_together_share_one_conversion_of_a_named_folder(downloaded, tmp_path):
-    script = "from regulars.extraction.local.encoder import Encoder as E; print(E.load().encode(['hi'])[0].vector[0])"
+    script = f"from {Encoder.__module__} import Encoder; print(Encoder.load().encode(['hi'])[0].vector[0])"
     environment = os.environ | {"REGULARS_CACHE_DIR": str(tmp_path), "REGULARS_MODEL_DIR": str(downloaded)}
     processes = [
         subprocess.Popen([sys.executable, "-c", script], env=environment, stdout=subprocess.PIPE)

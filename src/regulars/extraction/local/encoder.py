@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 from weakref import WeakValueDictionary
 
 import ctranslate2
@@ -15,7 +16,7 @@ from sentencepiece import SentencePieceProcessor
 from regulars.errors import ExtractorUnavailableError
 from regulars.extraction.local.model_files import TOKENIZER, converted_model
 
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating[Any]]
 
 _START, _END, _UNKNOWN = 0, 2, 3
 _WINDOW = 126  # The model was trained on 128 tokens, those two included.

@@ -52,7 +52,8 @@ class Network:
         """Each token's probability of each tag."""
         scores = self._linear("tags", self._states(tokens))
         odds: Floats = np.exp(scores - scores.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+        odds /= odds.sum(axis=1, keepdims=True)
+        return odds
 
     def classify(self, tokens: Tokens, starts: Ints) -> Floats:
         """Each label's own probability, for each run of tokens from one of `starts` to the next."""

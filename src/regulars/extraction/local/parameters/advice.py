@@ -21,8 +21,9 @@ def advice(profile: Profile, lesson: Lesson | None) -> str | None:
         if precision >= _LEAST_PRECISION and recall >= _LEAST_RECALL:
             return None
         return (
-            f"{name} is not well learned from the examples: in cross-validation, its precision was {precision:.2f} "
-            f"and its recall {recall:.2f}. Add examples of each value, check their labels, or use an [llm]."
+            f"{name} is not well learned from the examples: in cross-validation, "
+            f"its precision was {precision:.2f} and its recall {recall:.2f}. "
+            "Add examples of each value, check their labels, or use an [llm]."
         )
     if flaw := _flaw(profile):
         return (

@@ -33,7 +33,7 @@ def read_file(path: str) -> bytes:
 
 
 def parse(content: bytes, agent: Agent) -> list[Example]:
-    """The distinct conversations, or `ConfigError` naming the bad lines. A repeat would flatter the checks."""
+    """The distinct conversations, or `ConfigError` naming the bad lines. Repeats would flatter a score."""
     lines = [
         (n, line)
         for n, line in enumerate(content.removeprefix(codecs.BOM_UTF8).splitlines(), 1)

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import Any
 from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
 from regulars.extraction.local.acts import cut
 from regulars.extraction.local.encoder import Floats
@@ -114,7 +116,7 @@ class Passage:
         return at(np.maximum.reduceat(of_clauses, self.first_of_turn), self.turn + offset)
 
 
-def at(rows: Floats, index: Ints) -> Floats:
+def at(rows: NDArray[Any], index: Ints) -> NDArray[Any]:
     """`rows[index]`, with zeros for the places just before the first and just after the last."""
     return np.concatenate([rows, np.zeros_like(rows[:1])])[index]
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from regulars.extraction.digits import fold
 from regulars.extraction.local.encoder import Floats
 from regulars.extraction.local.parameters.space import Ints, Space, unit
 from regulars.extraction.local.parameters.words import letters, words_of
 from regulars.extraction.local.reading import Encodings
+from regulars.extraction.text import fold
 from regulars.schema import Parameter
 
 _JOINED = re.compile(r"_|(?<=[a-z])(?=[A-Z][a-z])")

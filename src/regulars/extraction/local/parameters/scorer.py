@@ -12,7 +12,7 @@ RELATIONS = 6
 
 
 def relations(found: Candidates) -> NDArray[np.bool_]:
-    """Which candidates bear on which: for the same value or another, in an earlier, the same or a later sentence."""
+    """Which candidates bear on which: the same value or another, in an earlier, this or a later sentence."""
     same, order = found.value[:, None] == found.value, found.sentence[:, None] - found.sentence
     is_other = ~np.eye(len(same), dtype=bool)
     return np.array(
@@ -46,7 +46,7 @@ def logits(
     gists = [
         xp.tanh(layer(f"meaning{part}", found.meanings[:, part])) for part in range(found.meanings.shape[1])
     ]
-    # The same words mean one thing for what is owned and another for what is wanted, so the schema gates them.
+    # Words mean one thing for what is owned and another for what is wanted, so the schema gates them.
     said = xp.concatenate(around, axis=1) * (1 + xp.tanh(layer("gate", gists[3])))
     answer = weights["answers"][found.answer_ids].reshape(len(said), -1)
     own = relu(

@@ -2,7 +2,7 @@
 
 from functools import cache
 from importlib.resources import files
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from msgspec import Struct
@@ -59,7 +59,7 @@ class Space(Struct, frozen=True, eq=False, dict=True):
         return np.maximum.reduceat(meanings @ self.names.T, self.first_name, axis=1)
 
 
-def shipped_weights(name: str) -> dict[str, Floats]:
+def shipped_weights(name: str) -> dict[str, NDArray[Any]]:
     stored = load((files("regulars.extraction.local") / "weights" / f"{name}.safetensors").read_bytes())
     return {
         key: value.astype(np.float32) if value.dtype.kind == "f" else value for key, value in stored.items()
@@ -73,7 +73,8 @@ def unit(rows: Floats) -> Floats:
 
 def softmax(scores: Floats) -> Floats:
     odds: Floats = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
+    odds /= odds.sum(axis=-1, keepdims=True)
+    return odds
 
 
 def whitening(covariance: Floats, damping: float) -> Floats:

@@ -23,6 +23,7 @@ Truth = NDArray[np.bool_]
 
 _RIDGE = 0.5
 _PRECISION_WEIGHT = 1.8  # against recall's 1, in the harmonic mean that the threshold maximises
+_LEAST_PRECISION, _CAUTIOUS = 0.8, 2.0
 _NO_SIGN = -6.0
 _BLOCK = 600
 
@@ -95,8 +96,12 @@ class Teacher:
 
     def teach(self, parameter: Parameter, truth: Truth, untaught: Sequence[Sequence[Evidence]]) -> Lesson:
         """`truth` has a row for each example and a column for each value."""
-        duals = [inverse @ truth.astype(np.float32) for inverse in self._kernels]
-        spelled, meant = (truth - d / np.diag(k)[:, None] for d, k in zip(duals, self._kernels, strict=True))
+        targets: Floats = truth.astype(np.float32)
+        duals = [inverse @ targets for inverse in self._kernels]
+        spelled, meant = (
+            targets - dual / np.diag(inverse)[:, None]
+            for dual, inverse in zip(duals, self._kernels, strict=True)
+        )
         signs = _signs(parameter, spelled, meant, untaught)
         blend = _blend(signs, truth)
         odds = (signs * blend).sum(axis=2)
@@ -144,11 +149,15 @@ def _signs(
 
 
 def _blend(signs: Floats, truth: Truth) -> Floats:
-    """Weights for each value. They begin as trust in the untaught evidence alone, so few examples do no harm."""
-    shared = _logistic(
-        signs[..., :4].reshape(-1, 4), truth.ravel(), np.array([1, 0, 0, 0]), np.array([4, 1, 1, 1])
-    )
-    extra = signs.shape[-1] - 4
+    """Weights for each value. They begin as trust in the untaught evidence, so few examples do no harm."""
+    common, extra = signs[..., :4].reshape(-1, 4), signs.shape[-1] - 4
+    trust, firmness = np.array([1, 0, 0, 0]), np.array([4, 1, 1, 1])
+    shared = _logistic(common, truth.ravel(), trust, firmness)
+    if shared[1:3].sum() <= 0:
+        # Leaving an example out tilts its scores against its label. With no pattern to learn, a blend
+        # would learn that tilt, so the regressions get no say.
+        shared = _logistic(common * [1, 0, 0, 1], truth.ravel(), trust, firmness)
+        return np.tile(np.pad(shared, (0, extra)), (truth.shape[1], 1))
     start, firmness = np.pad(shared, (0, extra)), np.array([100, 30, 30, 3] + [0.3] * extra)
     return np.array([_logistic(signs[:, v], truth[:, v], start, firmness) for v in range(truth.shape[1])])
 
@@ -164,11 +173,12 @@ def _logistic(signs: Floats, truth: Truth, start: Floats, firmness: Floats) -> F
 
 
 def _outcome(odds: Floats, truth: Truth) -> Floats:
-    """The best threshold, never one that keeps a value which is more likely wrong than right."""
+    """The best threshold of those that are precise enough, or else a cautious one."""
     thresholds = np.arange(0, 6, 0.1)
     kept = odds >= thresholds[:, None]
     right, found = (kept & truth).sum(axis=1), kept.sum(axis=1)
-    best = int(np.argmax(right / (_PRECISION_WEIGHT * found + truth.sum()))) if right.any() else 10
+    merit = right / (_PRECISION_WEIGHT * found + truth.sum()) * (right >= _LEAST_PRECISION * found)
+    best = int(merit.argmax() if merit.any() else np.searchsorted(thresholds, _CAUTIOUS))
     return np.array(
         [thresholds[best], right[best] / max(found[best], 1), right[best] / truth.sum()], np.float32
     )

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from regulars.extraction.digits import fold
 from regulars.extraction.local.encoder import Floats
 from regulars.extraction.local.parameters.space import unit
 from regulars.extraction.local.reading import Encodings, Sentence
+from regulars.extraction.text import fold
 
 _SAID, _HEARD = 2**14, 2**13
 BUCKETS = _SAID + _HEARD
@@ -37,7 +37,8 @@ def spelling(sentences: Sequence[Sentence]) -> Floats:
         _counts(said, _earliness(said), 2, _SAID),
         _counts(heard, np.ones(len(heard), np.float32), 4, _HEARD),
     )
-    return np.sqrt(np.concatenate(counts))
+    damped: Floats = np.sqrt(np.concatenate(counts))
+    return damped
 
 
 def weighted(spellings: Floats, rarity: Floats) -> Floats:

@@ -8,8 +8,9 @@ from zlib import crc32
 
 import numpy as np
 
-from regulars.extraction.digits import fold, numbers_in
+from regulars.extraction.digits import numbers_in
 from regulars.extraction.local.encoder import Encoded, Floats
+from regulars.extraction.text import fold
 
 GRAMS = 256
 
