@@ -1,5 +1,6 @@
 """`ingest`: remember conversations from files."""
 
+from collections import Counter
 from itertools import islice
 
 import typer
@@ -15,6 +16,7 @@ from regulars.cli.common import (
     warn,
 )
 from regulars.cli.reading import Transcripts, progress, reads_transcripts
+from regulars.conversation import VOICE, Conversation
 from regulars.errors import ExtractorUnavailableError, InputError
 from regulars.memory import Backfill, Memory
 
@@ -23,8 +25,7 @@ CHUNK = 100
 EXPLANATIONS = {
     "remembered": "remembered",
     "duplicate": "already known",
-    "unidentified": "skipped: nobody is identified. A call needs a valid number, and any other channel a "
-    "signed-in user; see --phone, --user, --contact, --authenticated and --customers",
+    "unidentified": "skipped: nobody is identified",
     "group": "skipped: several customers took part",
     "too_old": "skipped: older than retention_days",
     "off": "skipped: memory is off, or was at the time",
@@ -48,7 +49,7 @@ async def ingest(
     """Remember conversations. After an interruption, run it again to go on."""
     async with Memory.open(config, storage, worker=False) as memory:
         backfill = memory.backfill()
-        await _queue(transcripts, backfill)
+        advice = await _queue(transcripts, backfill)
         try:
             with progress("Extracting", backfill.counts["queued"]) as advance:
                 await backfill.finish(advance)
@@ -59,13 +60,14 @@ async def ingest(
     if json:
         print_json({_camel(outcome): number for outcome, number in counts.items()})
     else:
-        lines = [f"{number:,} {EXPLANATIONS[outcome]}" for outcome, number in counts.items() if number]
-        print("\n".join(lines) or "no conversations")
+        _print_report(counts, advice)
     if counts["invalid"] or counts["failed"] or counts["queued"]:
         raise typer.Exit(1)
 
 
-async def _queue(transcripts: Transcripts, backfill: Backfill) -> None:
+async def _queue(transcripts: Transcripts, backfill: Backfill) -> Counter[str]:
+    """Gives the advice for those that identify nobody, with the number that each piece is for."""
+    advice: Counter[str] = Counter()
     entries = iter(transcripts)
     with progress("Reading") as advance:
         while chunk := list(islice(entries, CHUNK)):
@@ -73,7 +75,35 @@ async def _queue(transcripts: Transcripts, backfill: Backfill) -> None:
             for entry, outcome in zip(chunk, outcomes, strict=True):
                 if isinstance(outcome, InputError):
                     warn(f"{entry.place}: {outcome}")
+                elif outcome == "unidentified":
+                    advice[_advice_on(entry.conversation)] += 1
                 advance()
+    return advice
+
+
+def _advice_on(conversation: Conversation) -> str:
+    is_call = (conversation.channel or "").strip().lower() == VOICE
+    if not (conversation.user or conversation.contact_id):
+        return "with no customer named; pass --phone, --user, --contact or --customers FILE"
+    if is_call and conversation.user:
+        return (
+            "from a number that is withheld, invalid, unverified, shared or your own; "
+            "see region and voice_requires_authentication in agent.toml, or pass --customers FILE"
+        )
+    if conversation.authenticated:
+        return "from a user who is seen with several contact ids; give the right one in --customers FILE"
+    calls = "" if conversation.channel or not conversation.user else ", or --channel voice if they are calls"
+    return f"not known to be signed in; pass --authenticated if the users were{calls}"
+
+
+def _print_report(counts: dict[str, int], advice: Counter[str]) -> None:
+    for outcome, number in counts.items():
+        if number:
+            print(f"{number:,} {EXPLANATIONS[outcome]}")
+        for text, times in advice.most_common() if outcome == "unidentified" else ():
+            print(f"  {times:,} {text}")
+    if not any(counts.values()):
+        print("no conversations")
 
 
 def _camel(name: str) -> str:
