@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 
 from regulars import Identity
 from tests.console.browsing import button, card, confirm, downloaded, expect, find, go_to, in_browser
@@ -125,6 +126,26 @@ async def test_refusals_say_why_and_lose_nothing(page, site):
     await button(page, "Save").click()
     await expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("card number")
     await expect(page.get_by_label("Name", exact=True)).to_have_value("4111 1111 1111 1111")
+
+
+async def test_an_administrator_sees_who_has_looked_at_a_customer(page, site, monkeypatch):
+    monkeypatch.setattr("regulars.server.audit._MINUTES_PER_PAGE", 1)
+    await site.meet_nadia()
+    await site.call("POST", "agents/shop/export", {"contactId": "C-7"})
+    site.seconds_ahead = 120
+    await site.call("POST", "agents/shop/profile", {"contactId": "C-8"})
+    await site.sign_in(page, "admin")
+    trail = card(page, "Audit trail")
+    await expect(trail.locator("tbody tr")).to_contain_text(["Viewed", "Exported"])
+    await expect(trail).not_to_contain_text("Recalled")
+    await page.get_by_role("radio", name="Everything").check()
+    await expect(trail).to_contain_text("Recalled")
+
+    await go_to(page, "Desk")
+    await find(page, "Phone", PHONE.user)
+    await button(page, "Access log").click()
+    rows = page.get_by_role("dialog").locator("tbody tr")
+    await expect(rows).to_have_text([re.compile("Viewedthe admin"), re.compile("Exportedapplication")])
 
 
 async def test_a_slow_answer_never_replaces_a_later_customer(page, site):

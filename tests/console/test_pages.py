@@ -107,7 +107,6 @@ async def test_try_it_reads_a_file_with_options_and_refuses_a_huge_one(page, sit
     call = "Agent: Bonjour\nZoé: name: Zoé Müller".encode("cp1252")
     await upload(call)
     await expect(page.get_by_role("alert")).to_contain_text("call.txt")
-    await page.get_by_text("Reading options").click()
     await page.get_by_label("Speakers").fill("Zoé = customer")
     await page.get_by_label("Encoding").fill("cp1252")
     await upload(call)

@@ -5,7 +5,7 @@ import random
 from regulars.errors import StorageError
 from regulars.server import audit
 from tests.scripted import stored
-from tests.server.harness import CALLER, OTHER_CALLER, SHOP, hosting, say
+from tests.server.harness import CALLER, OTHER_CALLER, SHOP, hosting, problem, say
 
 
 async def trail(admin, **query):
@@ -42,6 +42,28 @@ async def test_it_says_which_key_did_what_and_names_no_customer(host, admin, run
     assert (await admin.post("/v1/agents/bank/audit", json={})).json()["entries"] == []
     kept = await stored(storage, "audit/")
     assert not [secret for secret in ("Nad", "5550123", "C-7") if secret in kept]
+
+
+async def test_a_customers_trail_covers_every_way_to_name_them(admin, runtime, desk):
+    chat = {"channel": "chat", "user": "u-42"}
+    for who in (CALLER, chat):
+        await runtime.post(f"{SHOP}/link", json=who | {"contactId": "C-7"})
+    for who in (CALLER, chat | {"channel": "Chat"}, {"contactId": "C-7"}, OTHER_CALLER):
+        await desk.post(f"{SHOP}/profile", json=who)
+    for who in (CALLER, chat, {"contactId": "C-7"}):
+        assert [entry["action"] for entry in await trail(admin, customer=who)] == ["view"] * 3 + ["link"] * 2
+    assert "name the customer" in problem(await admin.post(f"{SHOP}/audit", json={"customer": {}}), 400)
+
+
+async def test_recalls_can_be_left_out_and_are_then_not_read(admin, runtime, desk, clock, monkeypatch):
+    monkeypatch.setattr(audit, "_MINUTES_PER_PAGE", 2)
+    await desk.post(f"{SHOP}/export", json=CALLER)
+    for _ in range(3):
+        clock.ahead += 60
+        await say(runtime, "name: Nadia", id=str(clock.ahead))
+        assert (await trail(admin))[0]["action"] == "recall"
+    page = (await admin.post(f"{SHOP}/audit", json={"recalls": False})).json()
+    assert ([entry["action"] for entry in page["entries"]], page["next"]) == (["export"], None)
 
 
 async def test_views_are_written_together_and_none_is_lost_at_shutdown(admin, storage, monkeypatch):

@@ -2,6 +2,7 @@
 
 Entries wait in the process and are written a batch at a time, so that a recall never waits for a write.
 A store lists in an order of its own, so batches are filed by minute, and each day lists its minutes.
+Recalls outnumber all else by far, so they are filed apart, and a reader who leaves them out reads none.
 """
 
 import asyncio
@@ -9,7 +10,7 @@ import heapq
 import logging
 import secrets
 from collections import defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -40,6 +41,9 @@ Action = Literal[
     "panel", "switch_on", "switch_off", "define", "delete", "retry",
 ]  # fmt: skip
 
+_Like = tuple[str, Action, str, Via, str | None, str | None]
+"""The agent, action, key, way in and digests, which the actions of one entry share."""
+
 
 class AuditEntry(Struct, rename="camel", gc=False):
     """`count` like actions, the first of them at `at`."""
@@ -67,7 +71,7 @@ class Audit:
         self.dropped = 0
         self._storage = storage
         self._tokens = tokens
-        self._unsaved: dict[tuple[str | None, ...], AuditEntry] = {}
+        self._unsaved: dict[_Like, AuditEntry] = {}
         self._saving = asyncio.Lock()
 
     def record(self, agent: Agent, caller: Caller, action: Action, identity: Identity | None = None) -> None:
@@ -89,10 +93,11 @@ class Audit:
             waiting, self._unsaved = self._unsaved, {}
             batches = defaultdict(list)
             for number, (like, entry) in enumerate(waiting.items()):
-                batches[like[0], int(entry.at.timestamp() // MINUTE), number // _BATCH].append(like)
+                shelf = _shelf(like[0], recalls=entry.action == "recall")
+                batches[shelf, int(entry.at.timestamp() // MINUTE), number // _BATCH].append(like)
             try:
-                for (agent, minute, _), likes in batches.items():
-                    await self._write(agent or "", minute, [waiting[like] for like in likes])
+                for (shelf, minute, _), likes in batches.items():
+                    await self._write(shelf, minute, [waiting[like] for like in likes])
                     for like in likes:
                         del waiting[like]
             finally:
@@ -101,24 +106,25 @@ class Audit:
                     self._unsaved[like] = entry
 
     async def read(
-        self, agent: Agent, *, limit: int, before: datetime | None, customer: Identity | None
+        self, agent: Agent, *, limit: int, before: datetime | None, about: Sequence[Identity], recalls: bool
     ) -> AuditPage:
+        """The entries that name any identity in `about`, or all of them if it is empty."""
         await self.save()
         latest = self._storage.clock() + MINUTE
         until = min(before.timestamp(), latest) if before else latest
-        wanted = set(self._digests(agent, customer)) - {None} if customer else None
+        wanted = {digest for identity in about for digest in self._digests(agent, identity) if digest}
+        shelves = {_shelf(agent.name, recalls=False), _shelf(agent.name, recalls=recalls)}
         entries: list[AuditEntry] = []
         minutes_read = 0
-        async for minute in self._minutes(agent.name, until):
-            async for document in self._storage.scan(f"{_prefix(agent.name)}entries/{minute}/"):
+        async for minute in self._minutes(shelves, until):
+            async for batch in self._batches(shelves, minute):
                 entries += (
                     entry
-                    for entry in msgspec.json.decode(document.body, type=list[AuditEntry])
+                    for entry in batch
                     if entry.at.timestamp() < until
-                    and (wanted is None or entry.customer in wanted or entry.contact in wanted)
+                    and (not about or entry.customer in wanted or entry.contact in wanted)
                 )
                 entries = _newest(entries, limit)
-                await asyncio.sleep(0)
             minutes_read += 1
             if len(entries) >= limit:
                 return AuditPage(entries, entries[-1].at)
@@ -126,24 +132,34 @@ class Audit:
                 return AuditPage(entries, datetime.fromtimestamp(minute * MINUTE, UTC))
         return AuditPage(entries, None)
 
-    async def _write(self, agent: str, minute: int, entries: list[AuditEntry]) -> None:
-        prefix, expires = _prefix(agent), (minute + 1) * MINUTE + RETENTION_DAYS * DAY
-        listing = f"{prefix}minutes/{int(minute * MINUTE // DAY)}/{minute}"
-        batch = f"{prefix}entries/{minute}/{secrets.token_hex(8)}"
+    async def _write(self, shelf: str, minute: int, entries: list[AuditEntry]) -> None:
+        expires = (minute + 1) * MINUTE + RETENTION_DAYS * DAY
+        listing = f"{shelf}minutes/{int(minute * MINUTE // DAY)}/{minute}"
+        batch = f"{shelf}entries/{minute}/{secrets.token_hex(8)}"
         await self._storage.commit(
             [Put(listing, b"{}", None, expires), Put(batch, msgspec.json.encode(entries), None, expires)]
         )
 
-    async def _minutes(self, agent: str, until: float) -> AsyncIterator[int]:
+    async def _minutes(self, shelves: set[str], until: float) -> AsyncIterator[int]:
         """Those before `until` in which anything happened, newest first."""
         for day in range(int(until // DAY), int(self._storage.clock() // DAY) - RETENTION_DAYS - 1, -1):
-            listed = self._storage.scan(f"{_prefix(agent)}minutes/{day}/")
-            for minute in sorted([int(doc.key.rpartition("/")[2]) async for doc in listed], reverse=True):
+            listed = {
+                int(document.key.rpartition("/")[2])
+                for shelf in shelves
+                async for document in self._storage.scan(f"{shelf}minutes/{day}/")
+            }
+            for minute in sorted(listed, reverse=True):
                 if minute * MINUTE < until:
                     yield minute
 
+    async def _batches(self, shelves: set[str], minute: int) -> AsyncIterator[list[AuditEntry]]:
+        for shelf in shelves:
+            async for document in self._storage.scan(f"{shelf}entries/{minute}/"):
+                yield msgspec.json.decode(document.body, type=list[AuditEntry])
+                await asyncio.sleep(0)  # a local store never suspends, and recalls are waiting
+
     def _digests(self, agent: Agent, identity: Identity) -> tuple[str | None, str | None]:
-        channel, user, contact = channel_of(identity), identity.user, identity.contact_id
+        channel, user, contact = channel_of(identity).lower(), identity.user, identity.contact_id
         if user and channel == VOICE and not (user[0] == "+" and user[1:].isdecimal()):
             user = phone.e164(user, agent.region)
         return (
@@ -152,8 +168,8 @@ class Audit:
         )
 
 
-def _prefix(agent: str) -> str:
-    return f"audit/{escape(agent)}/"
+def _shelf(agent: str, *, recalls: bool) -> str:
+    return f"audit/{escape(agent)}/{'recalls/' if recalls else ''}"
 
 
 def _newest(entries: list[AuditEntry], limit: int) -> list[AuditEntry]:

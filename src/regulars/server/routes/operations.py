@@ -28,9 +28,12 @@ class Overview(Struct, frozen=True):
 
 
 class AuditQuery(Struct, frozen=True):
+    """`customer` also covers the identities that are linked to them now."""
+
     limit: Annotated[int, Meta(ge=1, le=1_000)] = 100
     before: Annotated[datetime, Meta(tz=True)] | None = None
     customer: Identity | None = None
+    recalls: bool = True
 
 
 class Health(Struct, frozen=True):
@@ -75,8 +78,14 @@ async def retry(request: Call, id: FromPath[str]) -> None:
 @post(f"{_AGENT}/audit", status_code=200)
 async def read_audit(request: Call, data: JSONBody[AuditQuery]) -> AuditPage:
     """Which key did what, newest first. Pass `next` as `before` until it is null."""
-    audit, agent = request.service.audit, request.hosted.agent
-    return await audit.read(agent, limit=data.limit, before=data.before, customer=data.customer)
+    about = []
+    if data.customer:
+        linked = await request.memory.profile(data.customer)
+        about = [data.customer, Identity(contact_id=linked.contact_id)]
+        about += (Identity(each.channel, each.user) for each in linked.channels if not each.shared)
+    return await request.service.audit.read(
+        request.hosted.agent, limit=data.limit, before=data.before, about=about, recalls=data.recalls
+    )
 
 
 @get("/metrics", media_type="text/plain; version=0.0.4", opt=allow("runtime", unlimited=True))

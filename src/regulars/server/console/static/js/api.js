@@ -41,7 +41,7 @@ export function agentApi(agent) {
     overview: (days) => call("GET", `${path}/overview?days=${days}`),
     failed: () => call("GET", `${path}/queue?state=failed`),
     retry: (id) => call("POST", `${path}/queue/${id}/retry`),
-    audit: (limit, before) => call("POST", `${path}/audit`, { limit, before }),
+    audit: (query) => call("POST", `${path}/audit`, query),
   };
 }
 
@@ -56,6 +56,7 @@ export function customerApi(agent, who) {
     export: () => post("export"),
     forget: () => post("forget", { confirm: true }),
     panelLink: () => post("panels"),
+    audit: (query) => agentApi(agent).audit({ ...query, customer: who }),
   };
 }
 

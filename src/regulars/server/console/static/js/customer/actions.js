@@ -1,8 +1,9 @@
-// What only the desk can do with a customer: hand over, export, opt out and forget.
+// What only the desk can do with a customer: hand over, export, opt out, forget and see who has looked.
 
 import { download, h } from "../lib/dom.js";
 import { relative } from "../lib/format.js";
 import { ROOT, toJson } from "../lib/http.js";
+import { auditTable } from "../overview/audit.js";
 import { button, field } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
 import { toast } from "../ui/surfaces.js";
@@ -18,6 +19,7 @@ export function deskActions({ customer, profile, role, refresh }) {
   const action = (label, symbol, run, tone = "") => button({ label, symbol, kind: `small.${tone}` }, run);
   return [
     released && action("Panel link", "panel", () => showPanelLink(customer)),
+    memoryIsOn && role === "admin" && action("Access log", "clock", () => showAccessLog(customer)),
     (memoryIsOn || role === "admin") && action("Export", "download", () => saveExport(customer)),
     released && action("Opt out", "power", after(optOut, "Opted out")),
     profile.optedOut && action("Opt in", "power", after(optIn, "Opted in")),
@@ -38,6 +40,13 @@ async function showPanelLink(customer) {
   // Browsers offer the clipboard only over HTTPS and on loopback.
   const content = h("div.joined", input, navigator.clipboard && copy, open);
   await ask({ title: "Link to this customer’s panel", content: field("Link", input, { hint, content }) });
+}
+
+async function showAccessLog(customer) {
+  const read = (page) => customer.audit({ ...page, recalls: false });
+  const table = await auditTable(read, { withCustomer: false });
+  const lead = h("p.muted", "Who has seen or changed this file. Applications’ recalls are left out.");
+  await ask({ title: "Access log", content: [lead, table], long: true });
 }
 
 async function saveExport(customer) {

@@ -4,6 +4,7 @@ import { customerApi } from "../api.js";
 import { deskActions } from "../customer/actions.js";
 import { customerFile, memoryOff } from "../customer/file.js";
 import { fill, h } from "../lib/dom.js";
+import { Problem } from "../lib/http.js";
 import { segments } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
 import { empty, load, pageHeader } from "../ui/surfaces.js";
@@ -13,6 +14,9 @@ const WAYS = {
   user: { title: "User", label: "User ID", who: (user, channel) => ({ channel, user }) },
   contact: { title: "Contact", label: "Contact ID", who: (contactId) => ({ contactId }) },
 };
+
+// The service's own message is for a developer.
+const NOBODY = "That number identifies nobody. Check it, and try it with + and its country code.";
 
 export function deskPage({ key, agent }) {
   const hint = "Search by their phone number, their user ID on a channel, or your own contact ID for them.";
@@ -29,7 +33,9 @@ export function deskPage({ key, agent }) {
     };
     const refresh = () => latest === customer && show({ keep: true });
     const build = async () => {
-      const profile = await customer.profile();
+      const profile = await customer.profile().catch((error) => {
+        throw error.status === 400 && who.channel === "voice" ? new Problem(400, NOBODY) : error;
+      });
       const actions = deskActions({ customer, profile, role: key.role, refresh });
       return customerFile({ profile, parameters: agent.parameters, customer, refresh, actions });
     };

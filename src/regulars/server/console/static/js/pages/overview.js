@@ -17,14 +17,14 @@ export function overviewPage({ agent }) {
   let days = 30;
 
   async function build() {
-    const [overview, failed, audit] = await Promise.all([api.overview(days), api.failed(), auditCard(api)]);
+    const [overview, failed] = await Promise.all([api.overview(days), api.failed()]);
     const settings = h("a", { href: addressOf("settings", agent.name) }, "Open settings");
     return [
       !overview.on &&
         notice(["Memory is off, so nothing is being remembered.", settings], { tone: "warning" }),
       figures(overview, agent),
       failed.length > 0 && failuresCard(api, failed, refresh),
-      audit,
+      auditCard(api),
     ];
   }
 

@@ -37,7 +37,7 @@ export function signInPage(problem, onSignedIn) {
       { onsubmit },
       h("h1", "Sign in"),
       problem && notice(problem, { tone: "warning" }),
-      field("Key", input, { hint: "An administrator can make one for you." }),
+      field("Key", input, { hint: ["Ask an administrator, or run ", h("code", "regulars key create")] }),
       submit,
     ),
   );

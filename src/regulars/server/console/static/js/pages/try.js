@@ -26,7 +26,9 @@ export function tryPage({ agent }) {
   async function extract(read) {
     const build = async () => {
       const transcript = { ...(await read()), options: options.values() };
-      return results(await agentApi(agent.name).try(transcript), agent);
+      const trial = await agentApi(agent.name).try(transcript);
+      if (trial.problems.length > 0) options.element.open = true; // most problems name one of them
+      return results(trial, agent);
     };
     await load(region, build, { label: "Reading the conversation. The first time, the model has to load…" });
     region.querySelector("h2")?.focus();

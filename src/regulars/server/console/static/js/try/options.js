@@ -18,11 +18,11 @@ export function readingOptions() {
   const dateOrder = select(DATE_ORDERS, "");
   const fields = h(
     "div.fields",
-    field("Speakers", speakers, { hint: "As --speaker" }),
-    field("Columns", columns, { hint: "As --column" }),
-    field("Time zone", timezone, { hint: "As --timezone" }),
-    field("Dates", dateOrder, { hint: "As --date-order" }),
-    field("Encoding", encoding, { hint: "As --encoding" }),
+    field("Speakers", speakers, { hint: "Who is who (--speaker)" }),
+    field("Columns", columns, { hint: "A table’s headings (--column)" }),
+    field("Time zone", timezone, { hint: "If times have none (--timezone)" }),
+    field("Dates", dateOrder, { hint: "How to read 1/2 (--date-order)" }),
+    field("Encoding", encoding, { hint: "If it isn’t UTF-8 (--encoding)" }),
   );
   const given = (control) => control.value.trim() || undefined;
   return {

@@ -7,8 +7,9 @@ import { notice } from "./surfaces.js";
 /**
  * Ask before running `action`. If that fails, the dialog stays open and says why.
  * Resolves to whether it was done. Without `confirm`, the dialog only informs.
+ * A `long` one opens at its top, and not at its first control.
  */
-export function ask({ title, content, confirm, danger = false, action = () => {} }) {
+export function ask({ title, content, confirm, danger = false, long = false, action = () => {} }) {
   const id = uniqueId();
   const problem = h("div", { hidden: true });
   const submit = confirm && h(`button.button.primary.${danger ? "danger" : ""}`, confirm);
@@ -30,7 +31,8 @@ export function ask({ title, content, confirm, danger = false, action = () => {}
   let done = false;
   let running;
   const footer = h("footer.cluster", cancel, submit);
-  const form = h("form.stack", { onsubmit }, h("h2", { id }, title), content, problem, footer);
+  const heading = h("h2", { id, tabindex: long && -1, autofocus: long }, title);
+  const form = h("form.stack", { onsubmit }, heading, content, problem, footer);
   const dialog = document.body.appendChild(h("dialog", { "aria-labelledby": id }, form));
   dialog.showModal();
   return new Promise((resolve) => {
