@@ -11,12 +11,15 @@ _BANK = words(
     "bank(?:ing)? credit_union building_society banque banco banca caja_de_ahorros",
     "ธนาคาร สหกรณ์ออมทรัพย์",
 )
-_NO_MONEY = "call|service|number|line|plan|contract|subscription|membership|booking|ticket|data|points|miles"
+_NO_MONEY = (
+    "account|call|service|number|line|plan|contract|subscription|membership|booking|ticket|data|points|miles"
+)
 _BANKING = words(
     rf"""{BANKS} chase(?!_(?:up|it|my|an?|the|this)\b) wire deposit[a-z]* overdra(?:ft|wn) atm direct_debit
-    standing_order mortgage loan che(?:que|ck)_?book (?:stop|cash|bounced?)_(?:a|the|my)_che(?:que|ck)
+    standing_order mortgage loan che(?:que|ck)_?book
+    (?:stop|cash|bounced?|of|on)_(?:a|the|my|your)_che(?:que|ck)(?!_(?:in|out))
     (?:lost|stole|block|freeze|replace)(?:_[a-z]+)?_(?:debit|credit)_card faire_opposition
-    interest_rate withdrawals? which_account
+    interest_rate withdrawals? which_account pay_me_back (?:auto_?pay|debit|take_it)_from
     transfer(?!_(?:you|me)\b|_(?:my|the|this|our)_(?:{_NO_MONEY}))
     (?:refund|money|pay|send)[^.?!]{{0,30}}_(?:in)?to_(?:my|this|that|another)_account
     (?:pay|paid)[^.?!]{{0,30}}_into where_(?:should|shall|would|do)[^.?!]{{0,30}}_(?:money|refund|payout)
@@ -32,7 +35,7 @@ _IN_PASSING = words(
     r"""(?:paid|paye|regle|pague|pagado)(?:_[^\s.?!]+){0,3}?_(?:by|via|par|por|con)(?:_[a-z]+){1,2}
     (?<!at\s)(?<!with\s)(?:my|your|their|ma|votre|mi|su)_(?:bank|banque|banco)(?!_(?:is|name|est|es)\b)
     (?:a|power|food|blood)_bank bank_holidays? (?:security|damage|rental|booking)_deposit deposit_back
-    (?:data|file|airport)_transfer"""
+    paid_(?:a|the|my)_deposit (?:data|file|airport)_transfer"""
 )
 _TALK = re.compile(f"{_IN_PASSING}|(?P<banking>{_BANK}|{_BANKING})")
 _BUSINESS = re.compile(

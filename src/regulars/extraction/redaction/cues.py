@@ -49,7 +49,7 @@ def _either(phrases: str) -> str:
 BANKS = """wells_fargo citibank capital_one barclays hsbc lloyds natwest monzo revolut bnp societe_generale
 credit_(?:agricole|mutuel) desjardins santander bbva caixabank banorte banamex bancomer bancolombia
 kbank scb"""
-THAI_BANKS = "กสิกร ไทยพาณิชย์ กรุงไทย กรุงศรี ออมสิน บัญชีกรุงเทพ"
+THAI_BANKS = "กสิกร ไทยพาณิชย์ กรุงไทย กรุงศรี ออมสิน บัญชีกรุงเทพ ธ\\.[ก-ฮ]"
 
 _NUMBER = r"(?:_(?:numbers?|num|no|details|digits)|\s?\#)"
 _CODE = r"(?:_(?:code|number|digits)|\s?\#)"
@@ -79,28 +79,33 @@ _PHRASES: list[tuple[Kind, bool, str, str]] = [
     (
         Kind.NATIONAL_ID,
         False,
-        r"""s~s~n d~n~i ss\s?\# social_security social(?=_(?:is|number|ends)|\W{0,3}(?:\d|$))
-        (?<=your\s)social
+        r"""s~s~n d~n~i ss(?=\s?[\#:]|_(?:number|no)|\s\d) soc(?:ial)?\.?_sec(?:urity)?
+        social(?=_(?:is|are|number|ends)|\W{0,3}(?:\d|$)) (?<=your\s)social
         (?<=my\s)social national_(?:id|identity|identification|insurance) social_insurance ni_number nino
         (?:(?<=my\s)|(?<=your\s))sin sin_number
-        (?:tax|taxpayer|government|citizen|state)_(?:id|identification) itin aadhaa?r passport
-        (?:(?<=my\s)|(?<=your\s))(?:id|identity)_number tax_file_number dl_number tfn ppsn? bsn cpf nric
-        (?:id|identity)_card driver'?s?_licen[cs]e driving_licen[cs]e
+        (?:tax|taxpayer|government|citizen|state|emirates|resident|voter)_(?:id|identification) itin aadhaa?r
+        passport (?:(?<=my\s)|(?<=your\s))(?:id|identity)_number tax(?:payer|_file)?_number dl_number tfn
+        ppsn? bsn cpf nric (?:(?<=my\s)|(?<=your\s))[et]in medicare_(?:number|no|id) nhs_number
+        licen[cs]e_(?:number|no) (?:id|identity)_card driver'?s?_licen[cs]e driving_licen[cs]e
         securite_sociale secu nir insee assurance_sociale (?:carte|piece)_(?:nationale_)?d'identite
         cni carte_vitale (?:(?<=mon\s)|(?<=votre\s))nas passeport numero_(?:fiscal|national)
-        permis_de_conduire
-        nie nif curp rfc ine rut cuil cuit cedula pasaporte seguridad_social seguro_social nss
+        permis_de_conduire (?:titre|carte)_de_sejour avs niss assuree?_sociale? numero_de_permis
+        nie nif curp rfc ine rut cuil cuit cedula pasaporte seguridad_social seguro_social nss dui
+        (?:(?<=mi\s)|(?<=su\s))(?:documento|carnet?|identificacion|run|dpi) licencia_de_conducir
         (?:documento|carnet?|tarjeta)_(?:nacional_)?de_identidad
         numero_de_(?:documento|identi(?:ficacion|dad))""",
-        "บัตรประชาชน ประจำตัวประชาชน บัตรปชช เลขประชาชน หนังสือเดินทาง พาสปอร์ต ผู้เสียภาษี ใบขับขี่ (?:สิบสาม|13\\s?)หลัก",
+        """บัตรประชาชน ประจำตัวประชาชน (?:บัตร)?ปชช เลขประชาชน หนังสือเดินทาง พาสปอร์ต ผู้เสียภาษี ใบขับขี่
+        (?:สิบสาม|13\\s?)หลัก""",
     ),
     (
         Kind.PASSWORD,
         False,
         r"""pa?s{1,3}_?(?:w[ord]{1,4}|ow?rd)s? pwd? pass_?(?:phrase|code)
         (?:security|secret|memorable)_(?:answer|word|phrase) maiden_name your_first_pet
-        (?<=my\s)pass(?=\sis) (?<!boarding\s)pass(?=:|\s[a-z]{3,20}[\d!\#$%&*@]) login(?=:)
-        login_details credentials
+        answer_to_(?:my|the|your)_(?:security|secret)_question (?:backup|recovery)_(?:code|key|phrase)
+        nom_de_jeune_fille reponse_secrete (?:apellido|nombre)_de_soltera (?<=mi\s)contra
+        (?<=my\s)pass(?=\sis) (?<=mon\s)passe (?<!boarding\s)pass(?=:|\s[a-z]{3,20}[\d!\#$%&*@]) login(?=:)
+        login_details credentials p/w code_?word (?:wi_?fi|network|wpa2?)_key
         mots?_de_pass?e? mdp contra_?[sc]en[iy]?as? clave(?!_interbancaria) palabra_(?:clave|secreta)""",
         r"รหัสผ่าน รหัส(?=\s?[a-z]) พาส(?:เวิร์ด|เวิด|(?!ปอร|ต))",
     ),
@@ -108,7 +113,8 @@ _PHRASES: list[tuple[Kind, bool, str, str]] = [
         Kind.PIN,
         False,
         rf"""(?<!rolling\s)(?<!safety\s)(?<!lapel\s)(?<!\sen\s)[mt]?p~i~ns?
-        pen_(?:number|code) cvv2 cvc2 cv2 (?:by|near|beside|next_to)_(?:the|your|my)_signature
+        pen_(?:number|code) cvv2 cvc2 cv2 cid card_verification authenticator
+        (?:flip|turn)_(?:it|(?:the|your)_card)_over (?:by|near|beside|next_to)_(?:the|your|my)_signature
         signature_(?:strip|panel) c~v~v c~v~c c~c~v c~s~c o~t~p p~u~k
         (?:security|verification|access|secret|one_time|authentication|2fa|sms|login|unlock){_CODE}
         digit_code 2fa mfa token (?:(?:tele)?phone_)?banking_(?:number|code) (?:text|sms)_(?:says|said|reads)
@@ -123,7 +129,7 @@ _PHRASES: list[tuple[Kind, bool, str, str]] = [
     (
         Kind.BANK,
         False,
-        r"""iban ach routing rtg aba sort_code bsb transit_number bank_(?:account|acct|details)
+        r"""iban ach routing rt[gn] aba sort_code bsb transit_number bank_(?:account|acct|details)
         (?:checking|chequing|savings?|current)_(?:account|acct|ac)
         rib compte_(?:bancaire|courant|(?:d')?epargne|cheques?) coordonnees_bancaires
         clabe cbu clave_interbancaria cuenta_(?:bancaria|corriente|de_(?:ahorros?|cheques|banco))
@@ -150,31 +156,39 @@ _PHRASES: list[tuple[Kind, bool, str, str]] = [
         r" (?:(?<=from\s)|(?<=to\s))(?:checking|savings) sort(?=\s\d) " + BANKS,
         THAI_BANKS,
     ),
-    (Kind.PIN, True, "code codigo last_(?:three|3) (?:three|3)_digits trois_chiffres tres_digitos", "รหัส"),
+    (
+        Kind.PIN,
+        True,
+        rf"""code codigo last_(?:three|3) (?:three|3)_digits trois_chiffres tres_digitos
+        security(?=\W*$) (?:on_)?the_back{_OF_THE_CARD} au_(?:dos|verso) (?:al|del|el)_(?:reverso|dorso)""",
+        "รหัส เลขด้านหลัง",
+    ),
     (Kind.ACCOUNT, False, "accounts? acct? a/c ac compte cuenta", "บัญชี"),
     (
         Kind.REFERENCE,
         False,
         r"""orders? tickets? (?<!lower\s)(?<!upper\s)(?<!in\s)case claim reference ref booking reservation
-        confirmation invoice receipt tracking parcel package shipment consignment policy contract serial imei
-        application cart basket sku model meter transaction rma
-        (?:customer|client|member|membership|patient|subscriber|purchase|item)_(?:number|no|id) commandes?
-        dossier facture suivi colis contrat billet compteur numero_(?:de_)?client pedidos? orden expediente
-        folio referencia reserva localizador factura recibo seguimiento guia paquete poliza contrato caso
-        reporte incidencia numero_de_(?:cliente|socio|serie)""",
+        confirmation invoice receipt tracking parcel package shipment delivery consignment policy contract
+        serial imei application cart basket sku model meter transaction rma
+        (?:customer|client|member(?:ship)?|loyalty|rewards|patient|subscriber|purchase|item)_(?:number|no|id)
+        commandes? dossier facture suivi colis contrat billet compteur numero_(?:de_)?client pedidos? orden
+        expediente folio referencia reserva localizador factura recibo seguimiento guia paquete poliza
+        contrato caso reporte incidencia numero_de_(?:cliente|socio|serie)""",
         "คำสั่งซื้อ ออเดอร์ พัสดุ อ้างอิง ใบแจ้งหนี้ ใบเสร็จ การจอง กรมธรรม์ สัญญา สมาชิก",
     ),
     (
         Kind.DETAIL,
         False,
-        r"""user_?name (?:tele)?phone mobile cell fax extension (?:call|ring|text|reach)_me zip postcode
-        address e_?mail name amount total balance price fee
+        r"""user_?name (?:tele)?phone mobile cell fax extension
+        (?:call|ring|text|reach)_me(?:_back)?(?:_(?:on|at))? zip postcode
+        address e_?mail name amount total balance price fee owe paid(?=\s\d) house_number
         charged debited billed limit transfer item flight room reading unit apartment apt store
         expiry expiration expires? exp date birth born how_(?:many|much|long)
         portable adresse courriel identifiant nom montant solde prix naissance combien vol chambre appartement
         telefono movil celular direccion correo usuario nombre importe monto saldo precio fecha caducidad
         vencimiento cuant[oa]s? vuelo habitacion piso apartamento""",
-        "เที่ยวบิน ห้อง เบอร์ โทร มือถือ ที่อยู่ ชื่อ ยอด จำนวน ราคา วันที่ วันเกิด หมดอายุ กี่ เท่าไ",
+        """เที่ยวบิน ห้อง เบอร์ โทร มือถือ ที่อยู่ ชื่อ ยอด ค้างชำระ จำนวน ราคา วันที่ วันเกิด หมดอายุ กี่
+        เท่าไ""",
     ),
 ]
 
@@ -188,8 +202,8 @@ HAS_THAI = re.compile("[ก-๛]")
 _TROUBLE = re.compile(
     words(
         r"""forg[eo]t(?:ten)? lost reset(?:ting)? chang(?:e|ed|ing) recover retrieve remember update about
-        with oublie reinitialis[a-z]+ changer modifier perdu olvid[a-z]+ restablec[a-z]+ cambi[a-z]+
-        recuper[a-z]+""",
+        with(?!_\S+_and\b) oublie reinitialis[a-z]+ changer modifier perdu olvid[a-z]+ restablec[a-z]+
+        cambi[a-z]+ recuper[a-z]+""",
         "ลืม เปลี่ยน รีเซ็ต ตั้ง",
     )
     + r"(?:\s[a-z']+){0,2}\s?$"

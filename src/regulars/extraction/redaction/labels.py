@@ -11,7 +11,7 @@ NEAR = 70
 """How many characters away a cue can be and still speak of a value."""
 
 _IS = words("is are was it's its that's be est c'est sont es son era seria", "คือ เป็น")
-_OF = words("for on of to de du pour sur del para", "ของ สำหรับ")
+_OF = words("for on of to in from de du pour sur dans del para", "ของ สำหรับ")
 _LINK = words(
     r"""numbers? num no nr id code digits? details it that which would should will u+[hm]+ e+r+m? e+u+h+ eh
     ends_(?:in|with) ending(?:_(?:in|with))? (?:starts|starting|begins)_with (?:last|first)_(?:four|4) s of

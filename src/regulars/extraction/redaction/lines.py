@@ -7,7 +7,7 @@ from typing import NamedTuple
 from regulars.conversation import Role
 from regulars.extraction.digits import numbers_in
 from regulars.extraction.redaction.cues import HARMLESS, Cue, cues_in, words
-from regulars.extraction.redaction.shapes import IBAN, NINO
+from regulars.extraction.redaction.shapes import IBAN, NINO, is_iban
 from regulars.extraction.text import fold
 
 MARK = "[redacted]"
@@ -17,10 +17,11 @@ Span = tuple[int, int]
 FILLER = words(
     r"""u+[hm]+ e+r+m? a+h+ oh e+u+h+ e+[hm]+ m+h?m+ h+m+ huh ok okay k yes yeah yep yup sure right alright
     fine well so and then it's it its is was be should that's that this the my i'm i think believe guess got
-    have here there you go ahead on please thanks thank sorry no wait hang hold let me check see look find get
+    have here there you go ahead on please thanks thank sir madam ma'am sorry no wait hang hold let me check
+    see look find get
     grab just a one sec second moment minute take your time problem of course ready found mean actually try
-    maybe great good perfect now number numbers digits followed by with ends ending in last next rest
-    starts begins finishes thing commence finit empieza termina
+    maybe great wonderful awesome good perfect now number numbers digits followed by with ends ending in last
+    next rest starts begins finishes says thing commence finit empieza termina
     listening continue oui ouais d'accord alors voila c'est ca le la les mon ma je crois pense attendez
     patientez un une instant seconde cherche regarde bien sur merci et puis ensuite pardon non s'il vous plait
     allez y ecoute tres si vale claro bueno pues es el mi creo que espere espera momento momentito segundo a
@@ -36,7 +37,7 @@ _ASKS = re.compile(
         provide tell_me give_me read enter type need quel(?:le)?s? pouvez puis_je donnez indiquez confirmez
         votre cual(?:es)? puede podria digame deme indique(?:me)? confirme necesito
         me_(?:da|dice|indica|facilita)""",
-        "ขอ(?!บ) อะไร ไหม แจ้ง รบกวน กรุณา",
+        "ขอ(?!บ) อะไร ไหม แจ้ง ยืนยัน รบกวน กรุณา",
     )
 )
 _CODE_HINT = re.compile(
@@ -106,8 +107,10 @@ def _values(text: str, cues: list[Cue]) -> list[Value]:
     found = [Value(*number) for number in numbers_in(text, misheard=True)]
     if found:
         found += _letters_beside(found, text, cues)
-        forms = (_LETTERS_AND_DIGITS, IBAN, NINO)
-        found += [Value(*match.span(), "") for form in forms for match in form.finditer(text)]
+        codes = [*_LETTERS_AND_DIGITS.finditer(text), *NINO.finditer(text)]
+        # Before a space, the country's letters could be any short word.
+        codes += [iban for iban in IBAN.finditer(text) if iban[0][2] != " " or is_iban(iban[0])]
+        found += [Value(*code.span(), "") for code in codes]
     if MARK in text:
         found += [Value(*mark.span(), "") for mark in _MARKS.finditer(text)]
     groups: list[tuple[int, int, list[str]]] = []

@@ -47,7 +47,8 @@ class Numbers:
 
     def _is_secret(self, line: Line, value: Value, previous: Value | None) -> bool:
         text, label = line.text_of(value), label_of(line, value)
-        if shapes.is_iban(text):
+        follows_a_card = previous or self._question.is_taking_a_card
+        if shapes.is_iban(text) or (follows_a_card and shapes.is_expiry_and_code(text, value.digits)):
             return True
         if label and label.outright and (verdict := self._by_label(line, value, label)) is not None:
             return verdict
@@ -143,7 +144,7 @@ def _goes_with(line: Line, secret: Value, value: Value) -> bool:
     size, distance = len(value.digits), value.start - secret.end
     if size in (3, 4) and distance < (NEAR if size == 3 and len(secret.digits) >= 13 else NEAR // 3):
         return True
-    return size >= 3 and distance < NEAR and line.is_filler(secret.end, value.start)
+    return size >= (2 if distance == 1 else 3) and distance < NEAR and line.is_filler(secret.end, value.start)
 
 
 def _is_a_part(line: Line, value: Value) -> bool:

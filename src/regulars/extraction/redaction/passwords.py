@@ -19,7 +19,11 @@ class Passwords:
         self._question = question
         self._known: set[str] = set()
         self._awaited = False
+        """It was asked for or announced, so the customer's next words are it."""
         self._just_given = False
+        """The last thing of substance was the customer's password, which the agent may repeat."""
+        self._is_answering = False
+        """The customer gave the one that was awaited, and the agent has not spoken since."""
 
     def mark(self, line: Line) -> bool:
         """Add the line's passwords to its `secrets`. True if it holds one."""
@@ -32,13 +36,19 @@ class Passwords:
             return False
 
         found += [span for cue in cues if (span := _stated(line, cue) or _named_after(line, cue))]
+        found += [span for cue in cues for span in _old_and_new(line, cue)]
+        if self._just_given or (cues and not by_agent):
+            found += _pointed_at(line)
         if not by_agent and asked and self._awaited:
+            found += _after_a_login(line)
             answer = _answer(line, alone=not question.asked & HARMLESS)
             found += [span for span in answer if not line.cues or span[1] <= line.cues[0].start]
             if not (found or question.asked & HARMLESS):
                 found += _last_words(line)
         elif by_agent and self._just_given:
             found += _echo(line)
+        elif not by_agent and self._is_answering:
+            found += _afterthought(line)
         if cues or asked or (mentioned and (by_agent or " " not in line.text.strip())):
             found += _strong_words(line)
         if self._known:
@@ -47,6 +57,7 @@ class Passwords:
         line.secrets += found
 
         given = bool(found) or (MARK in line.text and bool(cues or asked))
+        self._is_answering = given and not by_agent and (self._awaited or self._is_answering)
         if given or not line.is_bare:
             self._just_given = given and not by_agent
         if given or cues:
@@ -65,32 +76,71 @@ def _calls_for_it(line: Line, cue: Cue) -> bool:
 
 
 def _stated(line: Line, cue: Cue) -> Span | None:
-    """`my password is marmalade`, `change my password to marmalade`, `name Sam password marmalade`."""
     text = line.text
-    if link := wording.IS.match(text, cue.end) or wording.SET_TO.match(text, cue.end):
-        span = _phrase(text, link.end())
-        merely_belongs = link.re is wording.SET_TO and not re.search(
-            r"set|chang|mettre|cambi|(?:have|got|heard).* as", text[max(0, cue.start - 25) : link.end()]
-        )
-        starts_a_list = cue.weak and span and any(other.start == span[0] for other in line.cues[:20])
-        return None if merely_belongs or starts_a_list else span
+    if (aside := wording.BRACKETED.match(text, cue.end)) and _could_be_one(line, *aside.span(1)):
+        return aside.span(1)
+    if link := wording.IS.match(text, cue.end):
+        return _said_to_be(line, cue, link.end())
+    if link := wording.SET_TO.match(text, cue.end):  # but not `the password to my account`
+        is_set = wording.SETS.search(text, max(0, cue.start - 25), link.end())
+        return _phrase(text, link.end()) if is_set else None
+    return _beside(line, cue)
+
+
+def _said_to_be(line: Line, cue: Cue, start: int) -> Span | None:
+    """`my password is marmalade`, but not `I forgot my password, it's annoying`."""
+    span = _phrase(line.text, start) or (None if cue.weak else _phrase_with_opener(line.text, start))
+    if span and (cue.weak or line.role == "agent") and wording.DESCRIBES.match(line.text, span[0]):
+        return None
+    starts_a_list = span and cue.weak and any(other.start == span[0] for other in line.cues[:20])
+    return None if starts_a_list else span
+
+
+def _beside(line: Line, cue: Cue) -> Span | None:
+    """With no verb between: `name Sam password marmalade`."""
+    text = line.text
     if quoted := wording.QUOTED.match(text, cue.end + 1):
         return quoted.span()
-    if text.endswith(("puse de ", "comme ", "como "), 0, cue.start):
+    if text.endswith(("puse de ", "comme ", "como ", "using "), 0, cue.start):
         return _phrase(text, cue.end)
-    in_a_sentence = text.endswith(("the ", "my ", "your ", "a ", "le ", "la "), 0, cue.start)
-    if cue.weak or in_a_sentence or line.role == "agent" or not wording.LAST_WORDS.match(text, cue.end):
+    if cue.weak:
         return None
-    return _phrase(text, cue.end)
+    if link := wording.IN_LATIN_LETTERS.match(text, cue.end):
+        return _phrase(text, link.end())
+    in_a_sentence = line.role == "agent" or wording.ARTICLE.search(text, max(0, cue.start - 10), cue.start)
+    return _phrase(text, cue.end) if not in_a_sentence and wording.LAST_WORDS.match(text, cue.end) else None
 
 
 def _named_after(line: Line, cue: Cue) -> Span | None:
     """`marmalade is my password`."""
     said = wording.IS_MY.search(line.text, max(0, cue.start - 60), cue.start)
-    if not said or MARK in said[1] or wording.REMARK.match(said[1]) or line.is_filler(*said.span(1)):
+    if not said:
         return None
-    compares = line.text.endswith(("same ", "such "), 0, said.start())
-    return None if compares else said.span(1)
+    start, end = said.span(said.lastindex or 0)
+    compares = line.text.endswith(("same ", "such "), 0, start)
+    return (start, end) if not compares and _could_be_one(line, start, end) else None
+
+
+def _old_and_new(line: Line, cue: Cue) -> list[Span]:
+    """`change my password from marmalade to toast`."""
+    said = wording.FROM_TO.match(line.text, cue.end)
+    return [said.span(n) for n in (1, 2) if _could_be_one(line, *said.span(n))] if said else []
+
+
+def _pointed_at(line: Line) -> list[Span]:
+    """`I thought it was marmalade`, `the new one is marmalade`, `so that's marmalade`."""
+    spans = (said.span(1) for said in wording.POINTED_AT.finditer(line.text))
+    return [span for span in spans if _could_be_one(line, *span)]
+
+
+def _after_a_login(line: Line) -> list[Span]:
+    said = wording.AFTER_A_LOGIN.search(line.text, max(0, len(line.text) - _LONGEST))
+    return [said.span(1)] if said and _could_be_one(line, *said.span(1)) else []
+
+
+def _could_be_one(line: Line, start: int, end: int) -> bool:
+    word = line.text[start:end]
+    return not (MARK in word or wording.REMARK.match(word) or line.is_filler(start, end))
 
 
 def _answer(line: Line, *, alone: bool) -> list[Span]:
@@ -120,6 +170,13 @@ def _last_words(line: Line) -> list[Span]:
     start = next((first for first, _ in tail if text.endswith(", ", 0, first)), tail[-1][0])
     is_named = any(cue.end > start - len(" is ") and text[cue.end : cue.end + 1] != "," for cue in line.cues)
     return [] if is_named or line.is_filler(start, len(text)) else [(start, tail[0][1])]
+
+
+def _afterthought(line: Line) -> list[Span]:
+    """A few more words before the agent answers are the rest of it, or its correction."""
+    span = None if line.cues or line.is_bare else _phrase(line.text, 0)
+    is_all_there_is = span and line.is_filler(span[1], len(line.text)) and line.text.count(" ", *span) < 3
+    return [span] if span and is_all_there_is else []
 
 
 def _echo(line: Line) -> list[Span]:
@@ -152,12 +209,26 @@ def _phrase(text: str, start: int) -> Span | None:
     return (start, end) if re.search(r"[\w@]", text[start:end]) else None
 
 
+def _phrase_with_opener(text: str, start: int) -> Span | None:
+    opener = wording.OPENER.match(text, start)
+    rest = opener and _phrase(text, opener.end())
+    return (start, rest[1]) if rest else None
+
+
 def _unannounced(line: Line) -> list[Span]:
-    """`Tr0ub4dor&3` anywhere, and `Summer2024!` in talk of logging in."""
-    if not (line.values and wording.SYMBOL.search(line.text)):
+    """`Tr0ub4dor&3` anywhere. In talk of logging in, also `Summer2024!` and `with Summer24`."""
+    text = line.text
+    if not line.values:
         return []
-    fits = wording.SYMBOL.search if wording.LOGGING_IN.search(line.text) else wording.UNMISTAKABLE.fullmatch
-    return [span for span in _strong_words(line) if fits(line.text[slice(*span)])]
+    if not wording.LOGGING_IN.search(text):
+        strong = _strong_words(line) if wording.SYMBOL.search(text) else ()
+        return [span for span in strong if wording.UNMISTAKABLE.fullmatch(text[slice(*span)])]
+    return [
+        (start, end)
+        for start, end in _strong_words(line)
+        if wording.SYMBOL.search(text, start, end)
+        or wording.BEFORE_A_LOGIN.search(text, max(0, start - 30), start)
+    ]
 
 
 def _strong_words(line: Line) -> Iterator[Span]:

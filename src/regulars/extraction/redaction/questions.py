@@ -7,6 +7,8 @@ from regulars.extraction.redaction.lines import Line
 
 _PATIENCE = 4
 """How many messages on other things a question outlasts. `Hang on` is not one of them."""
+_CARD_DETAILS = 8
+"""How many messages after a card's number may still be about its other details."""
 
 _SAME_THING = re.compile(
     words(
@@ -35,9 +37,20 @@ class Question:
         self.wants_a_code = False
         """The agent's last question hints at a code, without naming anything."""
         self._age = 0
+        self._since_card = _CARD_DETAILS
         self._agent_has_the_floor = False
 
+    @property
+    def is_taking_a_card(self) -> bool:
+        return self._since_card < _CARD_DETAILS
+
     def follow(self, line: Line, *, held_secret: bool) -> None:
+        gave_a_card = held_secret and Kind.CARD in {
+            *self.asked,
+            *self.mentioned,
+            *(c.kind for c in line.cues),
+        }
+        self._since_card = 0 if gave_a_card else self._since_card + 1
         if line.role == "agent" and (self.wants_a_code or line.hints_at_a_code) and not line.is_bare:
             self.wants_a_code = line.hints_at_a_code and line.asks
         if not (line.cues or held_secret or self.after_secret or self.asked or self.mentioned):
@@ -49,9 +62,8 @@ class Question:
             asks_anew = by_agent and line.asks and (bool(line.cues) or not _is_a_statement(line))
             if self._age > _PATIENCE or (asks_anew and not self._agent_has_the_floor):
                 # What is asked for after a card, in words that name nothing else, is its security code.
-                follows_a_card = self.after_secret and Kind.CARD in self.asked and not line.cues
                 self.asked, self.is_direct = set(), False
-                self.mentioned = {Kind.PIN} if follows_a_card else set()
+                self.mentioned = {Kind.PIN} if self.is_taking_a_card and not line.cues else set()
             elif asks_anew:
                 self.mentioned = set()
             self._hear(line)
