@@ -1,4 +1,4 @@
-"""Fixtures that give a test a fresh, empty store. Each server starts when first needed, once a run."""
+"""Fixtures that give a test a fresh, empty store. Each server starts when first needed."""
 
 import pytest
 
@@ -48,8 +48,9 @@ def postgres_server():
     yield from started(servers.postgres(durable=False))
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def blob_server():
+    """Azurite slows down as it fills, and after ten minutes stops to collect garbage."""
     yield from started(servers.blob())
 
 

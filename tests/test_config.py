@@ -152,3 +152,8 @@ def test_a_damaged_file_is_accepted_or_explained():
         else:
             assert parse_toml(to_toml(agent)) == agent
     assert 0 < refused < 300
+
+
+@pytest.mark.parametrize("name", ["ร้านค้า 2", "दुकान", "Hôtel"])
+def test_an_agent_is_named_in_any_script(name):
+    assert parse_agent({"name": name}).name == name

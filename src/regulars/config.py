@@ -3,6 +3,7 @@
 import math
 import re
 import tomllib
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from os import PathLike
@@ -143,7 +144,7 @@ def _unknown(key: str, shape: type[Struct]) -> str:
 
 
 def _agent_problems(agent: dict[str, Any]) -> Iterator[str]:
-    if "name" in agent and not re.fullmatch(rf"\w[\w .-]{{0,{MAX_NAME - 1}}}", agent["name"]):
+    if "name" in agent and not _is_agent_name(agent["name"]):
         yield f"name: must be 1 to {MAX_NAME} letters, digits, spaces, dots, hyphens or underscores"
     for key, most in _RANGES.items():
         if key in agent and not 0 < agent[key] <= most:
@@ -169,6 +170,12 @@ def _agent_problems(agent: dict[str, Any]) -> Iterator[str]:
             yield "children: a name must not be empty"
         elif count > 1:
             yield f"children: a name must be unique, ignoring case and spaces, but {count} are {name!r}"
+
+
+def _is_agent_name(name: str) -> bool:
+    # Thai and Indic letters carry marks, which are no word characters to `re`.
+    unmarked = "".join(each for each in name if unicodedata.category(each)[0] != "M")
+    return len(name) <= MAX_NAME and bool(re.fullmatch(r"\w[\w .-]*", unmarked))
 
 
 def _parameter_problems(parameter: dict[str, Any], max_values: int) -> Iterator[str]:

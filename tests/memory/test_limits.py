@@ -37,7 +37,8 @@ async def test_raised_limits_still_fit_a_document(clock, extractor):
     lines = [f"{parameter.name}: {value}" for parameter in parameters for value in values]
     async with Memory.open(agent, "memory://", extractor=extractor, worker=False, clock=clock) as memory:
         for number in range(4):
-            await say(memory, Identity.chat(f"u{number}", authenticated=True, contact_id="C-7"), *lines)
+            identity = Identity.chat(f"u{number}", authenticated=True, contact_id="C-7")
+            await say(memory, identity, *lines, id=str(number))
         assert (await memory.counts())["remembered"] == 4
         assert (await memory.export(Identity.contact("C-7")))["droppedItems"] > 0
 

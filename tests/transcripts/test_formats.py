@@ -232,3 +232,10 @@ def test_an_offset_that_is_no_number_does_not_shuffle_a_call():
     record = samples.call_analytics()
     record["Transcript"][0]["BeginOffsetMillis"] = float("nan")
     assert "BeginOffsetMillis" in refusal(record)
+
+
+@pytest.mark.parametrize(("customer", "agent"), [("ลูกค้า", "เจ้าหน้าที่"), ("Usuario", "Asesor")])
+def test_speakers_are_labelled_in_the_languages_of_the_extractor(customer, agent):
+    conversation = one(f"{customer}: a\n{agent}: b\n{customer}: c\n")
+    assert [message.role for message in conversation.messages] == ["customer", "agent", "customer"]
+    assert not conversation.has_several_customers

@@ -16,13 +16,14 @@ UNKNOWN_SPEAKER = (
 
 # "Human" is left out: it is the customer beside an AI, and the agent beside a bot.
 _WORDS = {
-    "customer": "customer user enduser client cliente kunde caller contact consumer visitor guest",
+    "customer": "customer user enduser client cliente kunde caller contact consumer visitor guest "
+    "usuario utilisateur ลูกค้า ผู้ใช้",
     "agent": "agent agente assistant ai bot chatbot custombot ivr skill system operator representative rep "
     "advisor adviser conseiller expert supervisor support supportagent customerservice customersupport "
-    "liveagent humanagent virtualagent",
+    "liveagent humanagent virtualagent asistente asesor conseillère เจ้าหน้าที่ พนักงาน แอดมิน",
     "ignore": "tool function developer",
 }
-_SIDES = {word: side for side, words in _WORDS.items() for word in words.split()}
+_SIDES = {plain(word): side for side, words in _WORDS.items() for word in words.split()}
 
 
 def side_of(label: str, options: ReadOptions) -> str | None:
