@@ -86,7 +86,7 @@ def test_eval_scores_the_extractor_and_not_the_labels():
 
 def test_eval_takes_labels_from_another_file_and_fails_on_a_kept_secret():
     write("c.jsonl", said("failed: zebra crossing", id="a"))
-    write("l.jsonl", {"id": "a", "secrets": ["zebra"]})
+    write("l.jsonl", {"id": "a", "secrets": ["Zebra"]})
     result = run("eval c.jsonl --labels l.jsonl")
     assert (result.exit_code, result.stdout.splitlines()[0]) == (1, "c.jsonl:1: a secret was kept")
     assert "zebra" not in result.output
@@ -99,6 +99,46 @@ def test_eval_names_each_bad_line_and_scores_the_rest():
         f"l.jsonl:{n}" for n in range(2, 6)
     ]
     assert (result.exit_code, "conversations: 1," in result.stdout) == (1, True)
+
+
+def test_eval_reads_null_as_no_value():
+    write("l.jsonl", said("Tier: gold", parameters={"Tier": None}))
+    assert 'Tier: wanted nothing, found "gold"' in run("eval l.jsonl").stdout
+
+
+@pytest.mark.parametrize(
+    ("labels", "fault"),
+    [
+        ([{"open": True}], "l.jsonl:1: it has no id"),
+        (
+            [{"id": "a", "open": True}, {"id": "a", "open": False}],
+            "l.jsonl:2: an earlier line has the same id",
+        ),
+        ([{"id": "b", "open": True}], "c.jsonl:1: no line of the labels has its id"),
+        ([{"id": "a", "open": True, "customer_name": "Ada"}], "write customer_name as customerName"),
+        ([{"id": "a", "secrets": [""]}], "secrets[0]"),
+    ],
+)
+def test_eval_ignores_no_label_in_silence(labels, fault):
+    write("c.jsonl", said("hi", id="a"))
+    write("l.jsonl", *labels)
+    result = run("eval c.jsonl --labels l.jsonl")
+    assert (result.exit_code, fault in result.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("content", "fault"),
+    [
+        (json.dumps(LABELLED[0]).encode("utf-16"), "not UTF-8"),
+        (json.dumps(LABELLED[0], indent=2).encode(), "not JSON Lines"),
+        (b"role,text\ncustomer,hi\n", "not JSON Lines"),
+    ],
+)
+def test_eval_says_once_that_a_file_is_of_another_kind(content, fault):
+    Path("l.jsonl").write_bytes(content)
+    result = run("eval l.jsonl")
+    [message] = result.stderr.splitlines()
+    assert (result.exit_code, fault in message) == (1, True)
 
 
 def test_eval_refuses_the_file_that_the_extractor_learned_from():

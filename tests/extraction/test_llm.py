@@ -259,11 +259,19 @@ async def test_calls_overlap_up_to_a_bound(endpoint, connect):
     assert max(most) == CONCURRENCY
 
 
-@pytest.mark.parametrize("limit", [{"max_input_characters": 2_000}, {}], ids=["configured", "learned"])
-async def test_all_of_an_over_long_conversation_is_read_in_parts(endpoint, connect, limit):
+@pytest.mark.parametrize(
+    ("limit", "overflow"),
+    [
+        ({"max_input_characters": 2_000}, fails(500)),
+        ({}, fails(400, "the request exceeds the available context size")),
+        ({}, says('{"name": nu', "length")),
+    ],
+    ids=["configured", "refused", "cut off"],
+)
+async def test_all_of_an_over_long_conversation_is_read_in_parts(endpoint, connect, limit, overflow):
     def reply(call):
         if len(call.shown) > 2_200:
-            return fails(400, "the request exceeds the available context size")
+            return overflow
         fields = {}
         if "I want a refund" in call.shown:
             fields["requests"] = [{"text": "refund", "quote": "I want a refund", "outcome": "cut_off"}]

@@ -1,13 +1,12 @@
 """Scores extractions against labels: precision, recall and each miss."""
 
-import codecs
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
 import msgspec
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from regulars.conversation import Conversation, Value
 from regulars.errors import InputError
@@ -17,14 +16,16 @@ from regulars.schema import NAME, Agent
 
 OPEN = "open intent"  # with a space, as no variable has one
 
+_Record = dict[str, object]
+
 
 class _Stated(Struct, rename="camel"):
     """The fields of a record that label it, where an absent one differs from an empty one."""
 
     customer_name: str | UnsetType | None = UNSET
-    parameters: dict[str, Value | list[Value]] = {}
+    parameters: dict[str, Value | list[Value] | None] = {}
     open: bool | UnsetType = UNSET
-    secrets: list[str] = []
+    secrets: list[Annotated[str, Meta(min_length=1)]] = []
 
 
 class Labels(Struct, frozen=True):
@@ -34,16 +35,17 @@ class Labels(Struct, frozen=True):
     secrets: list[str]
 
     @classmethod
-    def from_dict(cls, record: object, agent: Agent) -> Self:
+    def from_dict(cls, record: Mapping[str, object], agent: Agent) -> Self:
         """Read `customerName`, `parameters`, `open` and `secrets`, or raise `InputError`."""
+        if "customer_name" in record:  # it would go unscored without a word
+            raise InputError("write customer_name as customerName")
         try:
             stated = msgspec.convert(record, _Stated)
         except msgspec.ValidationError as error:
             raise InputError(str(error)) from None
         name = stated.customer_name or None
-        known = _values_of(
-            known_values(Conversation([], customer_name=name, parameters=stated.parameters), agent)
-        )
+        parameters = {key: [] if given is None else given for key, given in stated.parameters.items()}
+        known = _values_of(known_values(Conversation([], customer_name=name, parameters=parameters), agent))
         fields = [parameter.variable for key in stated.parameters if (parameter := agent.parameter(key))]
         values = {
             field: known.get(field, []) for field in [NAME] * (stated.customer_name is not UNSET) + fields
@@ -98,9 +100,8 @@ class Report(Struct):
             score.wanted += len(want)
             if want != got:
                 self.misses.append(Miss(place, field, wanted, found))
-        if any(
-            secret in text for text in _texts(msgspec.to_builtins(extraction)) for secret in labels.secrets
-        ):
+        kept = _comparable(list(_texts(msgspec.to_builtins(extraction))))
+        if any(secret in text for secret in _comparable(labels.secrets) for text in kept):
             self.leaks.append(place)
 
 
@@ -111,39 +112,52 @@ def read_labelled(
 
     The conversation comes without its known values, which would otherwise win over the extractor's.
     """
-    apart: dict[str, object] = {}
+    apart: dict[str, _Record] = {}
     for place, record in _records(labels) if labels else ():
         if isinstance(record, InputError):
             yield place, record
-        else:
-            apart[str(record.get("id"))] = record
+        elif "id" not in record:
+            yield place, InputError("it has no id to say which conversation it labels")
+        elif apart.setdefault(str(record["id"]), record) is not record:
+            yield place, InputError("an earlier line has the same id")
     for place, record in _records(file):
-        if isinstance(record, InputError):
-            yield place, record
-            continue
         try:
-            conversation = Conversation.from_dict(record)
-            wanted = Labels.from_dict(apart.get(conversation.effective_id, {}) if labels else record, agent)
+            case = (
+                record if isinstance(record, InputError) else _case(record, agent, apart if labels else None)
+            )
         except InputError as error:
-            yield place, error
-        else:
-            yield place, (msgspec.structs.replace(conversation, customer_name=None, parameters={}), wanted)
+            case = error
+        yield place, case
 
 
-def _records(file: Path) -> Iterator[tuple[str, dict[str, object] | InputError]]:
+def _case(record: _Record, agent: Agent, apart: Mapping[str, _Record] | None) -> tuple[Conversation, Labels]:
+    conversation = Conversation.from_dict(record | {"customerName": None, "parameters": {}})
+    if apart is not None and conversation.effective_id not in apart:
+        raise InputError("no line of the labels has its id")
+    return conversation, Labels.from_dict(apart[conversation.effective_id] if apart else record, agent)
+
+
+def _records(file: Path) -> list[tuple[str, _Record | InputError]]:
     try:
-        lines = file.read_bytes().removeprefix(codecs.BOM_UTF8).splitlines()
+        lines = file.read_text("utf-8-sig").split("\n")
     except OSError as error:
         raise InputError(f"{file}: cannot be read: {error.strerror}") from None
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        try:
-            yield f"{file}:{number}", msgspec.json.decode(line, type=dict[str, object])
-        except msgspec.DecodeError as error:
-            yield f"{file}:{number}", InputError(str(error))
-        except (UnicodeDecodeError, RecursionError):
-            yield f"{file}:{number}", InputError("it is not UTF-8, or is nested too deeply")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{file}:{line}: it is not UTF-8; save the file as UTF-8") from None
+    records = [(f"{file}:{n}", _record(line)) for n, line in enumerate(lines, 1) if line.strip()]
+    if len(records) > 1 and all(isinstance(record, InputError) for _, record in records):
+        raise InputError(f"{file}: it is not JSON Lines, with one whole JSON object on each line")
+    return records
+
+
+def _record(line: str) -> _Record | InputError:
+    try:
+        return msgspec.json.decode(line, type=_Record)
+    except msgspec.DecodeError as error:
+        return InputError(str(error))
+    except RecursionError:
+        return InputError("it is nested too deeply")
 
 
 def _values_of(extraction: Extraction) -> dict[str, list[Value]]:

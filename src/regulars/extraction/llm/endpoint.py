@@ -36,7 +36,7 @@ _REMEDIES = {
 
 
 class TooLongError(ExtractionError):
-    """The request does not fit the model's context window."""
+    """The request, or the answer to it, does not fit. A smaller part of the conversation may."""
 
 
 class TimedOutError(ExtractorUnavailableError):
@@ -138,7 +138,7 @@ class Endpoint:
         if choice.message.refusal or choice.finish_reason == "content_filter":
             raise ExtractionError(f"{self._name} refused the conversation")
         if choice.finish_reason == "length":
-            raise ExtractionError(f"{self._name} was cut off before the end of its answer")
+            raise TooLongError(f"{self._name} was cut off before the end of its answer")
         return choice.message.content or ""
 
 

@@ -39,9 +39,7 @@ class LLMExtractor:
             for n, result in tried.items():
                 if isinstance(result, TimedOutError) and not outage:
                     result = await self._after_timeout(endpoint, tasks[n], result, alone=len(tried) == 1)
-                    if isinstance(
-                        result, Extraction
-                    ):  # it stood in line at a server that takes one at a time
+                    if isinstance(result, Extraction):  # it queued at a server that takes one at a time
                         slots = asyncio.Semaphore(1)
                 if isinstance(result, ExtractorUnavailableError):
                     outage = outage or result

@@ -101,7 +101,7 @@ _PHRASES: list[tuple[Kind, bool, str, str]] = [
         Kind.PASSWORD,
         False,
         r"""pa?s{1,3}_?(?:w[ord]{1,4}|ow?rd)s? pwd? pass_?(?:phrase|code)
-        (?:security|secret|memorable)_(?:answer|word|phrase) maiden_name your_first_pet
+        (?:security|secret|memorable)_(?:answer|word|phrase|place) maiden_name your_first_pet
         answer_to_(?:my|the|your)_(?:security|secret)_question (?:backup|recovery)_(?:code|key|phrase)
         nom_de_jeune_fille reponse_secrete (?:apellido|nombre)_de_soltera (?<=mi\s)contra
         (?<=my\s)pass(?=\sis) (?<=mon\s)passe (?<!boarding\s)pass(?=:|\s[a-z]{3,20}[\d!\#$%&*@]) login(?=:)

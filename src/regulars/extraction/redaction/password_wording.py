@@ -41,7 +41,7 @@ SET_TO = re.compile(
     r"\s(?:(?:has been |was )?(?:re)?set\s|(?:has been |was )?changed\s)?(?:to|as|par|en|a|por)\s+"
 )
 SETS = re.compile(r"set|chang|updat|mettre|cambi|(?:have|got|heard).* as")
-ARTICLE = re.compile(r"(?:the|my|your|\ba|(?<!\bet )le|(?<!\by )la) $")
+ARTICLE = re.compile(r"(?:(?<!want )(?<!use )the|my|your|\ba|(?<!\bet )le|(?<!\by )la) $")
 LEAD_IN = re.compile(
     "(?>"
     + words(
@@ -109,7 +109,7 @@ SPELLED = re.compile(
 WANTS_IT_SAID = re.compile(
     words(
         r"""what what's which choose pick que confirm verify provide tell give say spell type enter have get
-        need take know and
+        need take know and lastly finally
         please quel(?:le)? donne[rz] indique[rz] confirme[rz] votre cual diga(?:me)? deme indi[a-z]+
         confirm[a-z]+ da dice su""",
         "ขอ อะไร แจ้ง ยืนยัน",
@@ -120,7 +120,7 @@ TRY_AGAIN = re.compile(
     words(
         r"""again repeat spell another no(?=\W*$) wrong incorrect[aoe]? not_(?:it|what|the|right|correct)
         (?:not|[a-z]+n't)_(?:match|work) reessayer repeter epeler correspond_pas pas_(?:ca|le_bon)
-        otra_vez de_nuevo repetir deletrear no_(?:coincide|es)""",
+        re_?(?:enter|type) confirm_it once_more otra_vez de_nuevo repetir deletrear no_(?:coincide|es)""",
         "อีกครั้ง อีกที ไม่ถูก ไม่ตรง",
     )
 )

@@ -13,6 +13,7 @@ _CARD_DETAILS = 8
 _SAME_THING = re.compile(
     words(
         r"""(?:is|read|give_me|spell|repeat|say|have)_(?:it|that) (?:the|that|those|full)_(?:number|digits)
+        re_?(?:enter|type) (?:confirm|type|enter)_it once_more
         digits again next rest remaining go_ahead ready still_there anything_after
         le_numero chiffres repeter la_suite suivants? lequel el_numero digitos repetir siguientes? resto
         cual_es\W*$""",
