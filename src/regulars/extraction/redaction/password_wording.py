@@ -149,10 +149,14 @@ POINTED_AT = re.compile(
         "(?:อัน|ตัว)(?:ใหม่|เก่า|เดิม)(?:คือ|เป็น)",
     )
     + rf"(?= (?!{DESCRIBES.pattern})([^\s,;?]{{3,60}}?)"
-    + r"(?:[.,;?](?!\S)|$| (?:but|and|or|to|with|mais|et|pero|y|ค่ะ|ครับ)\b))"
+    + r"(?:[.,;?](?!\S)|$| (?:but|and|or|with|mais|et|pero|y|ค่ะ|ครับ)\b))"
 )
 FROM_TO = re.compile(r" (?:from|de) (\S{3,60}) (?:to|a|en) ([^\s,]{3,60}?)(?=\.?(?:[\s,]|$))")
 BEFORE_A_LOGIN = re.compile(rf"(?:{LOGGING_IN.pattern} (?:with|using|avec|con)|@@\W*?) $")
 # What follows a user name, as in `ada@example.com marmalade` and `adaobi / marmalade`.
 AFTER_A_LOGIN = re.compile(r"(?:@@ ?[/:,]? ?|\w ?/ ?)([^\s@/][^\s/]{3,60}?)\.?$")
+CHECKS_IT = re.compile(
+    ", "
+    + words("(?:is|was)_that right correct[ao]? got_it yes ok(?:ay)? thanks? that's c'est merci es gracias")
+)
 THANKS = re.compile(FILLER)

@@ -184,6 +184,8 @@ def _echo(line: Line) -> list[Span]:
     span = _phrase(line.text, 0)
     stands_alone = span and line.text[span[1] : span[1] + 1] in (",", "?") and line.text.count(" ", *span) < 2
     found = [span] if span and stands_alone and not wording.THANKS.match(line.text, span[0]) else []
+    if found and line.text[found[0][1]] == "," and not wording.CHECKS_IT.match(line.text, found[0][1]):
+        found = []  # `Okay Tom, how can I help?`
     return found + [quoted.span() for quoted in wording.QUOTED.finditer(line.text) if quoted[0][0] != "'"]
 
 
