@@ -118,8 +118,9 @@ async def test_references_outlast_the_three_summaries(quick, clock):
     ]
 
 
-async def test_a_summary_has_400_characters_with_its_date(quick):
-    await say(quick, PHONE, "summary: " + "word " * 100)
+@pytest.mark.parametrize("summary", ["word " * 100, "ขอคืนเงิน" * 44])
+async def test_a_summary_has_400_characters_with_its_date(quick, summary):
+    await say(quick, PHONE, f"summary: {summary}")
     assert 390 < len((await quick.recall(PHONE)).past_conversation_summary) <= 400
 
 
@@ -231,6 +232,12 @@ async def test_known_values_are_part_of_the_content_that_gives_an_id(quick):
 async def test_a_longer_number_in_a_summary_hides_no_reference(quick):
     await say(quick, PHONE, "summary: About order 123456.", "note: order 12345", "note: Order 123456")
     assert (await quick.recall(PHONE)).past_conversation_summary.endswith("\norder 12345 (2027-01-15)")
+
+
+@pytest.mark.parametrize("note", ["calls on 4155550199 only", "away until 2027-01-15", "delivery 2027-01-15"])
+async def test_a_preference_stays_though_its_number_or_date_is_in_a_summary(quick, note):
+    await say(quick, PHONE, "summary: Changed the number 4155550199.", f"note: {note}")
+    assert (await quick.recall(PHONE)).past_conversation_summary.endswith(f"\n{note} (2027-01-15)")
 
 
 async def test_a_start_in_year_one_is_merely_early(quick, clock):

@@ -143,6 +143,17 @@ async def test_opting_out_survives_forget(memory, clock):
     assert await say(memory, PHONE, "Tier: gold") == "queued"
 
 
+async def test_a_number_that_opted_out_stays_out_when_it_comes_with_a_contact_id(quick):
+    caller = Identity.voice(PHONE.user, contact_id="C-7")
+    await say(quick, CHAT, "name: Nadia", contact_id="C-7")
+    await quick.opt_out(PHONE)
+    async with quick.conversation(caller) as call:
+        assert (await call.recall()).status == "off"
+    assert await quick.remember(talk(caller, "Tier: gold")) == "opted_out"
+    await quick.opt_in(caller)
+    assert (await quick.recall(caller)).customer_name == "Nadia"
+
+
 async def test_the_switch_needs_confirmation(quick):
     with pytest.raises(ConfirmationError):
         await quick.switch(on=False)

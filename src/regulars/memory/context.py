@@ -18,6 +18,9 @@ Status = Literal["known", "new", "unidentified", "off"]
 Basis = Literal["callerId", "authentication"]
 
 _REFERENCE = re.compile(r"[0-9A-Za-z-]*\d[0-9A-Za-z-]*")
+_BARE_REFERENCE = re.compile(r"(?:[^\s\d]+ )?#?(?=[0-9A-Za-z-]{5})([A-Za-z-]*\d[0-9A-Za-z-]*)")
+"""Such as `order 48213977`: a number too long to occur by chance, and at most one word for its kind."""
+_LINE_DATE = re.compile(r"^\S+", re.MULTILINE)
 
 
 class OpenIntent(Struct, frozen=True):
@@ -154,16 +157,21 @@ def _summary(visits: list[Visit]) -> str | None:
     return f"{shown}\n{'; '.join(notes)}".lstrip() if notes else shown or None
 
 
-def _mentions(text: str, note: str) -> bool:
-    if references := _REFERENCE.findall(note):
-        return set(references) <= set(_REFERENCE.findall(text)) and (
-            note in text or len(max(references, key=len)) > 4
-        )
-    return note in text
+def _mentions(lines: str, note: str) -> bool:
+    """Whether the note would add nothing to the dated lines. A preference is more than a number in it."""
+    bare = _BARE_REFERENCE.fullmatch(note)
+    if (gist := bare[1] if bare else note) not in lines:
+        return False
+    return set(_REFERENCE.findall(gist)) <= set(_REFERENCE.findall(_LINE_DATE.sub("", lines)))
 
 
 def _shorten(line: str) -> str:
-    return line if len(line) <= MAX_SUMMARY else line[: MAX_SUMMARY - 1].rsplit(" ", 1)[0] + "…"
+    """Cut between words where there are any, as in Thai there may not be, and never inside a number."""
+    if len(line) <= MAX_SUMMARY:
+        return line
+    head = line[: MAX_SUMMARY - 1]
+    space = head.rfind(" ")
+    return (head[:space] if space > MAX_SUMMARY // 2 else head.rstrip("0123456789")) + "…"
 
 
 @lru_cache(maxsize=512)

@@ -46,8 +46,14 @@ class Customer:
         return None
 
     def _owns(self, channel: ChannelRecord) -> bool:
-        """With a contact id, an identity that no contact has claimed counts as the link it is about to be."""
-        return not channel.shared and (self.who.contact_key is None or channel.contact_key is None)
+        """With a contact id, an identity that no contact has claimed counts as the link it is about to be.
+
+        So does one that was seen with this contact and never linked, as happens while it has opted out.
+        """
+        if self.who.contact_key is None or channel.contact_key is None:
+            return not channel.shared
+        was_unlinked = self.contact is not None and self.who.channel_key in self.contact.unlinked_at
+        return channel.contact_key == self.who.contact_key and not was_unlinked
 
     @property
     def is_identified(self) -> bool:
