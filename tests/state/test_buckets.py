@@ -303,15 +303,52 @@ def test_a_bucket_behaves_as_a_dict_across_turns(updates):
         assert dict(Bucket(body)) == expected
 
 
-async def test_assigning_over_a_typed_property_drops_the_fields_that_its_type_hid(app):
-    @dataclass
-    class Profile:
-        name: str = ""
-
+@pytest.mark.parametrize("how", ["assigned", "deleted"])
+async def test_a_typed_property_that_is_reset_keeps_nothing_of_the_old_one(app, how):
     def reset(state):
-        state.user.typed("profile", Profile)
-        state.user["profile"] = Profile()
+        state.user.typed("cart", Basket)
+        if how == "deleted":
+            del state.user["cart"]
+            state.user.typed("cart", Basket)
+        else:
+            state.user["cart"] = Basket()
 
-    await app.turn(lambda state: state.user.update(profile={"address": "1 Main St"}))
+    await app.turn(lambda state: state.user.update(cart={"address": "1 Main St"}))
     await app.turn(reset)
-    assert await app.state.get("web/users/ada#profile") == {"name": ""}
+    assert await app.state.get("web/users/ada#cart") == {"items": [], "opened": None}
+
+
+async def test_a_plain_look_before_a_typed_one_is_no_change(app):
+    cart = {"items": ["kettle"], "newer": 1}
+    await app.turn(lambda state: state.user.update(cart=cart))
+    await app.turn(lambda state: state.user.get("cart") and state.user.typed("cart", Cart))
+    assert await app.state.get("web/users/ada#cart") == cart
+
+
+async def test_a_dict_assigned_over_a_typed_property_is_read_as_that_type(app):
+    def script(state):
+        state.user.typed("cart", Cart)
+        state.user["cart"] = {"items": ["kettle"]}
+        return state.user.typed("cart", Cart)
+
+    assert await app.turn(script) == Cart(["kettle"])
+
+
+@pytest.mark.parametrize("was_read", [True, False])
+async def test_none_clears_a_typed_property(app, was_read):
+    def clear(state):
+        if was_read:
+            state.user.typed("cart", Cart)
+        state.user["cart"] = None
+
+    await app.turn(lambda state: state.user.typed("cart", Cart).items.append("kettle"))
+    await app.turn(clear)
+    assert await app.turn(lambda state: state.user.typed("cart", Cart)) == Cart()
+
+
+async def test_an_unreadable_property_is_named_and_can_be_replaced(app, storage):
+    await storage.commit([Put(state_key(app.name, "web/users/ada"), b'{"last": "\xff"}')])
+    with pytest.raises(StateError, match="'last' in the user bucket cannot be loaded"):
+        await app.turn(lambda state: state.user["last"])
+    await app.turn(lambda state: state.user.update(last="whole"))
+    assert await app.state.get("web/users/ada") == {"last": "whole"}

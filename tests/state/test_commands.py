@@ -77,3 +77,10 @@ def test_chat_names_a_bad_target(run, target, problem):
     result = run("chat", target)
     assert result.exit_code == 1
     assert problem in result.stderr
+
+
+def test_a_key_is_listed_as_one_line_of_plain_text_that_show_takes(run):
+    run("chat", "bot:app", "--user", "é\n\x1b[2J%0A", input="hi\n")
+    key = "terminal/users/é%0A%1B[2J%250A"
+    assert run("state", "list").stdout == f"{key}\n"
+    assert run("state", "show", f"{key}#n").stdout == "1\n"

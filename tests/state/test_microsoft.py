@@ -112,7 +112,7 @@ async def test_a_proactive_turn_neither_waits_for_its_parent_nor_counts_as_a_red
         else:
             await turn
 
-    ours, remembering = SdkStorage(storage), MemoryMiddleware(memory, identify)
+    ours, remembering = SdkStorage(storage, "shop"), MemoryMiddleware(memory, identify)
     async with serving(ours, StateMiddleware(ours, wait_seconds=5), remembering, handler=handler) as channel:
         assert await channel.say("hi") == []
         await asyncio.gather(*tasks)
@@ -269,3 +269,56 @@ async def test_a_failed_erasure_shows_no_exception_and_is_tried_again(
             assert await channel.say("", type="deleteUserData", id="1") == [APOLOGY]
         await channel.say("", type="deleteUserData", id="1")
     assert (await memory.recall(CHAT)).status == "new"
+
+
+async def test_nothing_is_half_saved_when_the_agents_error_handler_takes_the_failure(storage):
+    ours = SdkStorage(storage)
+    agent = new_agent(ours)
+
+    @agent.activity("message")
+    async def handler(context, state):
+        state.conversation.set_value("n", 1)
+        state.user.set_value("at", datetime.now(UTC))
+
+    @agent.error
+    async def apologise(context, error):
+        await context.send_activity("oops")
+
+    async with serve(new_adapter().use(StateMiddleware(ours)), agent) as channel:
+        assert await channel.say("hi") == ["oops"]
+    assert [key async for key in StateStore(storage).list()] == []
+
+
+async def test_state_under_another_name_than_memorys_is_refused(storage, memory, caplog):
+    ours = SdkStorage(storage)
+    async with serving(ours, StateMiddleware(ours), MemoryMiddleware(memory, identify)) as channel:
+        assert await channel.say("hi") == [APOLOGY]
+    assert "so that forget finds its state" in caplog.text
+
+
+async def test_forget_finds_the_state_that_a_card_left(storage, memory):
+    async def handler(context, state):
+        state.user.set_value("address", context.activity.value)
+
+    ours = SdkStorage(storage, "shop")
+    async with serving(ours, MemoryMiddleware(memory, identify), handler=handler) as channel:
+        await channel.say(value="1 Main St")
+    assert await StateStore(storage, "shop").get("webchat/users/u-42#address") == "1 Main St"
+    await memory.forget(CHAT)
+    assert [key async for key in StateStore(storage, "shop").list()] == []
+
+
+async def test_memory_hears_once_what_a_hosted_handler_sends_or_streams(hosted, memory, extractor):
+    @hosted.app.message("stream")
+    async def stream(turn, state):
+        await turn.send("One moment.")
+        response = state.temp["context"].streaming_response
+        for chunk in ("It is ", "refunded."):
+            response.queue_text_chunk(chunk)
+        await response.end_stream()
+
+    async with serve(new_adapter(), hosted) as channel:
+        await channel.say("stream")
+        await channel.say(type="endOfConversation")
+    await memory.drain()
+    assert [each.text for each in extractor.tasks[0].messages] == ["stream", "One moment.", "It is refunded."]

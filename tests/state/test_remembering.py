@@ -259,3 +259,49 @@ async def test_a_signed_in_caller_cannot_have_a_forged_numbers_memory_erased(app
     app.identify(lambda turn, state: mallory)
     await chat.send("deleteUserData")
     assert [(await memory.recall(one)).customer_name for one in (PHONE, mallory)] == ["Nadia Okafor", None]
+
+
+@pytest.mark.parametrize("type", ["message", "event", "endOfConversation"])
+async def test_forget_finds_the_state_of_a_turn_without_words(memory, storage, type):
+    app = AgentApplication(storage, memory=memory)
+    app.identify(lambda turn, state: CHAT)
+
+    @app.activity(type)
+    async def submit(turn, state):
+        state.private.update(turn.activity.value)
+
+    await Chat(app, user="web-1").send(type, value={"address": "1 Main St"})
+    await memory.drain()
+    assert "1 Main St" in str(await memory.export(CHAT))
+    await memory.forget(CHAT)
+    assert "1 Main St" not in await stored(storage)
+
+
+@pytest.mark.parametrize("is_group", [False, True])
+async def test_the_turn_that_forgets_leaves_no_trace_of_its_own(memory, storage, is_group):
+    app = AgentApplication(storage, memory=memory)
+
+    @app.message()
+    async def sign_in_and_forget(turn, state):
+        turn.identify(Identity.chat("u-42", authenticated=True, contact_id="C-7"))
+        state.user["asked"] = True
+        turn.forget()
+
+    await Chat(app, user="web-1").say("forget me", conversation={"id": "c1", "isGroup": is_group})
+    await memory.drain()
+    assert not re.search("web-1|u-42|C-7", await stored(storage))
+
+
+async def test_a_reply_that_went_out_another_way_can_be_captured(memory, storage, extractor):
+    app = AgentApplication(storage, memory=memory)
+    app.identify(lambda turn, state: CHAT)
+
+    @app.message()
+    async def stream(turn, state):
+        turn.capture("streamed")
+
+    chat = Chat(app)
+    assert await chat.say("hi") == []
+    await chat.end()
+    await memory.drain()
+    assert heard(extractor) == [[("customer", "hi"), ("agent", "streamed")]]

@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import quote
 
 import typer
 
@@ -64,7 +65,8 @@ async def list_keys(
     is_empty = True
     async with state.storage:
         async for key in state.list(prefix):
-            print(key)
+            # An id can hold a line break or a terminal's escape. `show` and `delete` read this form too.
+            print("".join(each if each.isprintable() else quote(each) for each in key))
             is_empty = False
     if is_empty:
         warn(f"no buckets in the application {state.name!r}; --name chooses another")

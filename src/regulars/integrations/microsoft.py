@@ -22,8 +22,8 @@ from microsoft_agents.hosting import core as sdk
 from regulars.conversation import Identity
 from regulars.errors import ConfigError, RegularsError, StateError, safe_text
 from regulars.memory import Context, Memory
-from regulars.state import Activity, AgentApplication
-from regulars.state.activity import DELETE_USER_DATA
+from regulars.state import Activity, AgentApplication, Turn
+from regulars.state.activity import DELETE_USER_DATA, Content
 from regulars.state.recording import Recorder, Recording
 from regulars.state.routes import answer_of
 from regulars.state.store import DEFAULT_NAME
@@ -48,9 +48,11 @@ class _Held:
     """The turn that the running code belongs to. A task that it starts can outlive it."""
 
     storage: Storage
+    name: str
     transaction: Transaction
     task: object
     is_open: bool = True
+    has_failed_to_save: bool = False
 
 
 _held: ContextVar[_Held | None] = ContextVar("regulars.held", default=None)
@@ -80,14 +82,23 @@ class SdkStorage(sdk.Storage):
         return {located[key]: load(json.loads(body)) for key, body in bodies.items() if body}
 
     async def write(self, changes: dict[str, sdk.StoreItem]) -> None:
-        await self._apply({stored: _encode(changes[key]) for stored, key in self._locate(changes).items()})
+        try:
+            bodies = {stored: _encode(changes[key]) for stored, key in self._locate(changes).items()}
+        except StateError:
+            # The SDK saves each bucket by itself, and its error handler may keep this from the middleware.
+            if held := _open_turn():
+                held.has_failed_to_save = True
+            raise
+        await self._apply(bodies)
 
     async def delete(self, keys: list[str]) -> None:
         await self._apply(dict.fromkeys(self._locate(keys), b""))
 
     async def _apply(self, bodies: dict[str, bytes]) -> None:
-        changes = []
+        changes, recorded = [], _recorded.get()
         for key, body in bodies.items():
+            if recorded:
+                recorded[1].saving(key)
             if held := self._holder(key):
                 held.write(key, body)
             else:
@@ -140,7 +151,7 @@ class StateMiddleware:
             # A turn that another started is no redelivery: after a sign-in, the SDK replays the activity.
             if not (outer or transaction.deliver()):
                 return
-            token = _held.set(held := _Held(self._leases.storage, transaction, task))
+            token = _held.set(held := _Held(self._leases.storage, self._name, transaction, task))
             try:
                 await logic(context)
             finally:
@@ -148,7 +159,8 @@ class StateMiddleware:
                 _held.reset(token)
             if activity.type == DELETE_USER_DATA:
                 await transaction.erase_user()
-            await transaction.commit()
+            if not held.has_failed_to_save:
+                await transaction.commit()
 
 
 class MemoryMiddleware:
@@ -177,7 +189,11 @@ class MemoryMiddleware:
             await _apologise(context, error)
 
     async def _run(self, context: sdk.TurnContext, logic: Logic) -> None:
-        activity, outer = _activity_of(context), _recorded.get()
+        activity, outer, held = _activity_of(context), _recorded.get(), _open_turn()
+        if held and held.name != self._recorder.memory.agent.name:
+            raise ConfigError(
+                "give SdkStorage the name of the memory's agent, so that forget finds its state"
+            )
         if outer and not outer[1].is_finished and _is_same_party(outer[0], activity):
             await self._record(context, logic, outer[1])
             return
@@ -195,18 +211,8 @@ class MemoryMiddleware:
             await recording.finish()
 
     async def _record(self, context: sdk.TurnContext, logic: Logic, recording: Recording) -> None:
-        async def capture(
-            _: sdk.TurnContext,
-            replies: list[SdkActivity],
-            send: Callable[[], Awaitable[list[ResourceResponse]]],
-        ) -> list[ResourceResponse]:
-            responses = await send()
-            for reply in replies:
-                recording.replied(Activity({"type": reply.type, "text": reply.text}))
-            return responses
-
         context.turn_state[__name__] = recording
-        context.on_send_activities(capture)
+        _after_each_reply(context, recording.replied)
         await logic(context)
 
     def _recording(self, context: sdk.TurnContext) -> Recording:
@@ -225,15 +231,38 @@ class SdkAgent:
         self.app = app
 
     async def on_turn(self, context: sdk.TurnContext) -> None:
-        async def send(reply: Activity) -> None:
-            await context.send_activity(SdkActivity.model_validate(reply.to_dict()))
-
         try:
             if _open_turn():
                 raise ConfigError("a Regulars application takes its own leases: remove StateMiddleware")
-            await self.app.process(_activity_of(context), send=send, temp={"context": context})
+            await self.app._process(_SdkTurn(context), {"context": context})
         except Exception as error:
             await _apologise(context, error)
+
+
+class _SdkTurn(Turn):
+    """Memory listens at the SDK's context, so it also hears what a handler sends or streams there itself."""
+
+    def __init__(self, context: sdk.TurnContext) -> None:
+        super().__init__(_activity_of(context), None)
+        self._context = context
+        _after_each_reply(context, self.capture)
+
+    async def send(self, content: Content) -> None:
+        reply = self.activity.reply(content)
+        await self._context.send_activity(SdkActivity.model_validate(reply.to_dict()))
+        self.replies.append(reply)
+
+
+def _after_each_reply(context: sdk.TurnContext, listener: Callable[[Activity], None]) -> None:
+    async def listen(
+        _: sdk.TurnContext, replies: list[SdkActivity], send: Callable[[], Awaitable[list[ResourceResponse]]]
+    ) -> list[ResourceResponse]:
+        responses = await send()
+        for reply in replies:
+            listener(Activity({"type": reply.type, "text": reply.text}))
+        return responses
+
+    context.on_send_activities(listen)
 
 
 def _activity_of(context: sdk.TurnContext) -> Activity:

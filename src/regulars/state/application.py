@@ -92,8 +92,10 @@ class AgentApplication(Router):
         """
         if not isinstance(activity, Activity):
             raise InputError("process takes an Activity, such as Activity.from_dict gives")
-        activity.check_ids()
-        turn = Turn(activity, send)
+        return await self._process(Turn(activity, send), temp)
+
+    async def _process(self, turn: Turn, temp: Mapping[str, Any] | None) -> list[Activity]:
+        turn.activity.check_ids()
         try:
             await self._run(turn, temp)
         except Exception as error:
@@ -136,6 +138,8 @@ class AgentApplication(Router):
                     await hook(turn, state)
             for kind, body in state.close():
                 transaction.write(located[kind], body, self._lifetimes.get(kind))
+                if turn._recording:
+                    turn._recording.saving(located[kind])
             if is_new and turn._forgets:
                 if turn._recording:
                     await turn._recording.forget()

@@ -15,6 +15,7 @@ T = TypeVar("T")
 B = TypeVar("B", bound="Bucket")
 
 _split = msgspec.json.Decoder(dict[str, Raw]).decode
+_NULL = Raw(b"null")
 
 
 class Bucket(MutableMapping[str, Any]):
@@ -36,13 +37,17 @@ class Bucket(MutableMapping[str, Any]):
         # A property stays `Raw` until it is read, so a turn pays only for what it touches.
         self._properties: dict[str, Any] = dict(self._stored)
         self._types: dict[str, Any] = {}
-        self._as_typed: dict[str, bytes] = {}
+        # What `typed` has handed out, each with the JSON that would mean it is still as stored.
+        self._as_typed: dict[str, bytes | None] = {}
         self._closed = False
 
     def __getitem__(self, name: str) -> Any:
         value = self._properties[name]
         if type(value) is Raw:
-            value = self._properties[name] = values.decode(value)
+            try:
+                value = self._properties[name] = values.decode(value)
+            except values.UnfitError as error:
+                raise self._unloadable(name, error) from None
         return value
 
     def __setitem__(self, name: str, value: Any) -> None:
@@ -50,11 +55,13 @@ class Bucket(MutableMapping[str, Any]):
         if not isinstance(name, str) or not name:
             raise StateError(f"the name of a property of {self._name} must be a string, and not empty")
         self._properties[name] = value
+        self._as_typed.pop(name, None)
 
     def __delitem__(self, name: str) -> None:
         self._check_open()
         del self._properties[name]
         self._types.pop(name, None)
+        self._as_typed.pop(name, None)
 
     def get(self, name: str, default: Any = None) -> Any:
         return self[name] if name in self._properties else default
@@ -69,29 +76,29 @@ class Bucket(MutableMapping[str, Any]):
         return len(self._properties)
 
     def typed(self, name: str, kind: type[T], default: Callable[[], T] | None = None) -> T:
-        """The property as a `kind`, set to `default()` or `kind()` if absent. Changes to it are saved."""
-        if name not in self._properties:
+        """The property as a `kind`, set to `default()` or `kind()` if absent or None. Changes are saved."""
+        value: Any = self._properties.get(name)
+        if value is None or (type(value) is Raw and value == _NULL):
             self[name] = (default or kind)()
-        elif self._types.get(name) != kind:
+        elif name not in self._as_typed or self._types[name] != kind:
             try:
                 self._convert(name, kind)
             except values.UnfitError as error:
-                raise StateError(f"{name!r} in {self._name} cannot be loaded: {error}") from None
+                raise self._unloadable(name, error) from None
         self._types[name] = kind
-        value: T = self._properties[name]
-        return value
+        self._as_typed.setdefault(name, None)
+        typed: T = self._properties[name]
+        return typed
 
     def _convert(self, name: str, kind: Any) -> None:
         value = self._properties[name]
-        if type(value) is Raw:
-            value = self._properties[name] = values.decode(value, kind)
-            # Defaults that the type fills in are no change, so reading alone writes nothing.
-            self._as_typed[name] = values.encode(value)
-            return
-        typed = values.decode(values.encode(value), kind)
+        json = value if type(value) is Raw else Raw(values.encode(value))
+        typed = values.decode(json, kind)
         # An object that already is what was asked for stays, since the handler may hold it.
         if type(value) is not kind and (typed != value or type(typed) is not type(value)):
             self._properties[name] = typed
+            if json == self._stored.get(name):  # what the type fills in or hides is no change
+                self._as_typed[name] = values.encode(typed)
 
     def close(self) -> bytes | None:
         """End the bucket's turn, and give its new body: None if it is unchanged, and empty if it is empty."""
@@ -121,10 +128,14 @@ class Bucket(MutableMapping[str, Any]):
             json = values.encode(value)
             if Raw(json) == self._stored.get(name) or json == self._as_typed.get(name):
                 return None
-            values.check_round_trip(value, json, self._types.get(name, Any))
+            if value is not None:
+                values.check_round_trip(value, json, self._types.get(name, Any))
         except values.UnfitError as error:
             raise StateError(f"{name!r} in {self._name} cannot be saved: {error}") from None
         return Raw(json)
+
+    def _unloadable(self, name: str, cause: Exception) -> StateError:
+        return StateError(f"{name!r} in {self._name} cannot be loaded: {cause}")
 
     def _check_open(self) -> None:
         if self._closed:

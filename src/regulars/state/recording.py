@@ -6,9 +6,11 @@ import logging
 from msgspec.structs import replace
 
 from regulars.conversation import VOICE, Identity, Message, Role
-from regulars.errors import InputError
+from regulars.errors import InputError, RegularsError, safe_text
 from regulars.memory import Context, Memory, Sidecar
+from regulars.memory.sidecar import WRITE_SECONDS
 from regulars.state.activity import END, MESSAGE, Activity
+from regulars.storage.keys import user_state_prefix
 
 log = logging.getLogger("regulars.state")
 
@@ -49,7 +51,7 @@ class Recording:
         self._previous = self._storing.get(self._key)
         self._is_group = _is_group(activity)
         self._is_capturing = not self._is_group
-        self._has_signed_in = self._has_ended = False
+        self._owes_identity = self._has_told_identity = self._has_ended = False
         self._held: list[Message] = []
 
     def received(self) -> None:
@@ -61,7 +63,13 @@ class Recording:
 
     def identify(self, identity: Identity) -> None:
         self._sidecar.identify(identity)
-        self._has_signed_in = True
+        self._owes_identity, self._has_told_identity = True, False
+
+    def saving(self, key: str) -> None:
+        """The turn saves state under `key`. If it is the user's, memory must know, or `forget` misses it."""
+        activity = self._activity
+        prefix = user_state_prefix(self._memory.agent.name, activity.channel_id, activity.user_id)
+        self._owes_identity |= key.startswith(prefix)
 
     def replied(self, reply: Activity) -> None:
         self._hear(reply, "agent")
@@ -94,13 +102,15 @@ class Recording:
             await self._catch_up(None)
             await self._sidecar.flush()
             await self._memory.forget(identity)
+            self._sidecar.identify(Identity())  # or storing the rest of the turn would leave a new trace
 
     def _hear(self, activity: Activity, role: Role) -> None:
         if not self._is_capturing:
             return
-        if activity.type == MESSAGE:
+        if activity.type == MESSAGE and (text := activity.text_without_mention):
             speaker = activity.user_id if role == "customer" else None
-            self._held.append(Message(role, activity.text_without_mention, speaker=speaker))
+            self._held.append(Message(role, text, speaker=speaker))
+            self._has_told_identity = True  # storing a message does that too
             self._pass_on()
         self._has_ended |= activity.type == END
 
@@ -127,9 +137,19 @@ class Recording:
         await self._catch_up(None)
         if self._is_group:
             await self._sidecar.mark_group()
-        elif self._has_signed_in:
-            await self._sidecar.recall()  # any call tells the store who it is, and this one cannot fail
-        await (self._sidecar.end() if self._has_ended else self._sidecar.flush())
+        await self._sidecar.flush()
+        if self._owes_identity and not self._has_told_identity:
+            await self._tell_identity()
+        if self._has_ended:
+            await self._sidecar.end()
+
+    async def _tell_identity(self) -> None:
+        conversation = self._sidecar.conversation
+        if conversation.identity != Identity():
+            try:
+                await asyncio.wait_for(conversation.identify(conversation.identity), WRITE_SECONDS)
+            except (RegularsError, TimeoutError) as error:
+                log.warning("identifying failed, and the turn goes on without it: %s", safe_text(error))
 
 
 def _is_group(activity: Activity) -> bool:

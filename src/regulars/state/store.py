@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from typing import Any
+from urllib.parse import unquote
 
 from regulars.errors import InputError, NotFoundError
 from regulars.state.buckets import Bucket
@@ -63,6 +64,7 @@ class StateStore:
         key, has_property, name = address.partition("#")
         if not key:
             raise InputError("an address is KEY or KEY#Property, such as webchat/users/ada#Language")
+        key = keys.bucket_key(*map(unquote, key.split("/")))
         return keys.state_key(self.name, key), name if has_property else None
 
 

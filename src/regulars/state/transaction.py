@@ -6,7 +6,7 @@ from functools import lru_cache
 from regulars.clock import DAY, MINUTE
 from regulars.errors import StateError
 from regulars.state.activity import Activity
-from regulars.storage import keys
+from regulars.storage import erasure, keys
 from regulars.storage.contract import ABSENT, Change, Delete, Put
 from regulars.storage.leases import Hold, Leases
 
@@ -45,6 +45,7 @@ class Transaction(Hold):
         )
         super().__init__(leases, (user, conversation, *others), (private, self._deliveries))
         self.keys = (user, conversation, private, *others)
+        self._user_prefix = user.removesuffix(keys.OWN_BUCKET)
         self._delivery = _digest(activity) if activity.id else None
         self._changes: dict[str, Change] = {}
 
@@ -79,19 +80,19 @@ class Transaction(Hold):
 
     async def erase_user(self) -> None:
         """Delete the user's own and private buckets at once. No other turn of theirs can be running."""
-        doomed = [document.key async for document in self._storage.scan(self._user_prefix)]
-        await self._storage.commit([Delete(key) for key in doomed])
+        await erasure.erase_now(self._storage, self._user_prefix)
         self._changes = {key: change for key, change in self._changes.items() if not self._is_users(key)}
 
     async def commit(self) -> None:
         self._storage.keep_purging()
         for key, change in self._changes.items():
-            if change.expect == ABSENT and self._is_users(key):
-                await self._check_not_forgotten()
+            if not change.expect and self._is_users(key):
+                if await self._was_forgotten():
+                    raise StateError("the turn's state was not saved: the user's state was erased meanwhile")
                 break
         await self.release(list(self._changes.values()))
 
-    async def _check_not_forgotten(self) -> None:
+    async def _was_forgotten(self) -> bool:
         """A new bucket has no version to fence it, yet may hold a copy of what `forget` has just erased."""
         now = self._storage.clock()
         loaded = [
@@ -100,11 +101,8 @@ class Transaction(Hold):
             if self._is_users(key) and (document.expires_at or now + DAY) > now + _EXPIRY_MARGIN
         ]
         if loaded and len(await self._storage.read(loaded)) < len(loaded):
-            raise StateError("the turn's state was not saved: the user's state was erased meanwhile")
-
-    @property
-    def _user_prefix(self) -> str:
-        return self.keys[0].rpartition("/")[0] + "/"
+            return True
+        return await erasure.was_erased_during(self, self._storage, self._user_prefix)
 
     def _is_users(self, key: str) -> bool:
         return key.startswith(self._user_prefix)

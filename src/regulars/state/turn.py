@@ -41,6 +41,11 @@ class Turn:
         if self._recording:
             self._recording.replied(reply)
 
+    def capture(self, content: Content) -> None:
+        """Let memory, if there is any, hear a reply that went out another way, such as a stream."""
+        if self._recording:
+            self._recording.replied(self.activity.reply(content))
+
     async def hand_off(self, **details: Any) -> None:
         """Ask for a human agent, with an event whose `value` holds `details` and the context as `memory`."""
         if self._recording:

@@ -53,6 +53,8 @@ def decode(json: bytes | msgspec.Raw, kind: Any = Any) -> Any:
         _, found, place = str(error).rpartition(" - at `$")
         where = f" at `${place}" if found else ""
         raise UnfitError(f"it does not fit {getattr(kind, '__name__', kind)}{where}") from None
+    except msgspec.DecodeError:  # another program stored it
+        raise UnfitError("its text is not valid Unicode") from None
     except (NameError, TypeError) as error:
         raise UnfitError(f"its type's annotations cannot be used: {error}") from None
 

@@ -86,6 +86,10 @@ class Hold:
     """
 
     documents: dict[str, Document]
+    granted_at: float
+    """By `time.monotonic`."""
+    has_refused_its_own_task = False
+    """Whether its own task has asked for one of its keys, and so had to do without."""
     _lease: Lease | None = None
     _at_front: asyncio.Future[None] | None = None
     _renewal: asyncio.Task[None] | None = None
@@ -174,10 +178,12 @@ class Hold:
             raise self._timed_out() from None
 
     def _refuse_to_wait_for_itself(self) -> None:
-        if any(key in hold._keys + hold._covered for hold in self._outer for key in self._keys):
-            raise StateError(
-                "a turn cannot wait for a bucket that it holds itself; start a task for the other"
-            )
+        for hold in self._outer:
+            if any(key in hold._keys + hold._covered for key in self._keys):
+                hold.has_refused_its_own_task = True
+                raise StateError(
+                    "a turn cannot wait for a bucket that it holds itself; start a task for the other"
+                )
 
     def _has_had_long_run(self, now: float) -> bool:
         """Whether this process has kept a key so long that another may starve. If so, a new run starts."""
@@ -190,7 +196,7 @@ class Hold:
         return is_long
 
     async def _try(self) -> None:
-        self._renewed_at = time.monotonic()
+        self.granted_at = self._renewed_at = time.monotonic()
         self._lease = await self._storage.acquire(
             sorted(self._keys + self._covered), self._leases.lease_seconds
         )
