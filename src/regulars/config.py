@@ -16,6 +16,14 @@ from msgspec import Struct
 from regulars.errors import ConfigError
 from regulars.schema import BUILT_INS, LLM, Agent, Child, Parameter, fold, type_of
 
+DEFAULT_FILE = "agent.toml"
+DEFAULT_STORAGE = "sqlite:///regulars.db"
+
+AgentSource = str | PathLike[str] | Agent
+"""The path of an agent.toml, or an agent that was built in code."""
+
+PATH_SETTINGS = ("examples", "model_dir")
+
 MAX_FILE_BYTES = 1_000_000
 MAX_CHILD_DEPTH = 16
 MAX_KEY_PARTS = 64
@@ -39,9 +47,11 @@ _TABLE_LISTS: dict[str, type[Struct]] = {"parameters": Parameter, "children": Ch
 _CASELESS = {"type": str.lower, "mode": str.lower, "region": str.upper}
 
 
-def load_agent(path: str | PathLike[str]) -> Agent:
-    """Read agent.toml. The paths in it are relative to its own folder."""
-    file = Path(path)
+def load_agent(source: AgentSource) -> Agent:
+    """Read an agent.toml, whose paths are relative to its folder, or hold an `Agent` to the same rules."""
+    if isinstance(source, Agent):
+        return parse_agent(msgspec.to_builtins(source))
+    file = Path(source)
     try:
         with file.open(encoding="utf-8-sig") as stream:
             agent = parse_toml(stream.read(MAX_FILE_BYTES + 1))
@@ -53,7 +63,7 @@ def load_agent(path: str | PathLike[str]) -> Agent:
         raise ConfigError(f"{file}: TOML must be saved as UTF-8, and this file is not") from None
     except ConfigError as error:
         raise ConfigError(*(f"{file}: {problem}" for problem in error.problems)) from None
-    paths = {"examples": agent.examples, "model_dir": agent.model_dir}
+    paths = {key: getattr(agent, key) for key in PATH_SETTINGS}
     for key, to in paths.items():
         try:
             paths[key] = to and str((file.parent / Path(to).expanduser()).resolve())
@@ -87,9 +97,10 @@ def parse_agent(table: object) -> Agent:
     return msgspec.convert(fields, Agent)
 
 
-def validated(agent: Agent) -> Agent:
-    """Hold an agent that was built in code to the same rules as a file."""
-    return parse_agent(msgspec.to_builtins(agent))
+def missing_paths(agent: Agent) -> list[str]:
+    """Loading lets these pass, since a process that only recalls needs neither."""
+    paths = ((key, getattr(agent, key)) for key in PATH_SETTINGS)
+    return [f"{key}: {to} does not exist" for key, to in paths if to and not Path(to).exists()]
 
 
 def to_toml(agent: Agent) -> str:

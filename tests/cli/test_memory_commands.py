@@ -142,3 +142,11 @@ def test_the_demo_tells_its_story_with_the_real_extractor():
     assert 'Name: "Nadia Okafor" Tier: "gold" Still open: "refund for the blender' in signed_in
     assert "4111" not in signed_in
     assert "Still open: nothing" in later
+
+
+def test_forgetting_a_shared_number_fails_as_its_contacts_are_still_remembered(extractor):
+    calls = [talk(PHONE, f"name: {name}", contact_id=name) for name in ("Nadia", "Marcus")]
+    Path("calls.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(calls))
+    run("ingest", "calls.jsonl")
+    assert "--contact" in run("forget", *CALLER, "--yes", status=1).stderr
+    assert recall("--contact", "Nadia")["customerName"] == "Nadia"

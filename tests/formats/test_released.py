@@ -52,7 +52,7 @@ async def test_customers_are_recalled_and_their_memory_goes_on(memory):
     assert (await memory.recall(make.OPTED_OUT)).status == "off"
     assert await memory.remember(make.FIRST_CALL) == "duplicate"
     assert await memory.remember(make.FORGOTTEN_CHAT) in ("duplicate", "forgotten")
-    assert (await memory.counts())["remembered"] == 5
+    assert (await memory.counts()).outcomes["remembered"] == 5
 
     await say(memory, CHAT, "done: refund for the blender")
     assert intents(await memory.recall(PHONE)) == []

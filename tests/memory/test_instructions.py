@@ -66,4 +66,7 @@ def test_rendering_changes_only_variables(template):
 
 def test_a_misspelt_variable_is_noticed():
     agent = replace(AGENT, instructions="/customername /Tire /Tier /help")
-    assert misspelt_variables(agent) == [("customername", "customerName"), ("Tire", "Tier")]
+    assert misspelt_variables(agent) == [
+        "/customername is not a variable, so it stays as it is; did you mean /customerName?",
+        "/Tire is not a variable, so it stays as it is; did you mean /Tier?",
+    ]

@@ -39,7 +39,7 @@ async def test_raised_limits_still_fit_a_document(clock, extractor):
         for number in range(4):
             identity = Identity.chat(f"u{number}", authenticated=True, contact_id="C-7")
             await say(memory, identity, *lines, id=str(number))
-        assert (await memory.counts())["remembered"] == 4
+        assert (await memory.counts()).outcomes["remembered"] == 4
         assert (await memory.export(Identity.contact("C-7")))["droppedItems"] > 0
 
 

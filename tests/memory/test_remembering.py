@@ -129,7 +129,9 @@ async def test_the_oldest_entries_go_but_never_the_latest_of_a_value(quick):
     for number in range(205):
         await say(quick, PHONE, "Action: track", id=str(number))
     assert actions(await quick.recall(PHONE)) == ["cancel"] + ["track"] * 199
-    assert (await quick.export(PHONE))["droppedItems"] == (await quick.counts())["dropped"] == 6
+    counts = await quick.counts()
+    assert (await quick.export(PHONE))["droppedItems"] == counts.dropped == 6
+    assert (counts.outcomes, counts.parameters) == ({"remembered": 206}, {"Action": 206})
 
 
 async def test_fifty_intents_stay_open(quick):

@@ -48,7 +48,7 @@ async def test_a_replay_revives_nothing_but_a_new_statement_counts(memory, clock
 
 async def test_too_old_is_counted_and_the_future_is_refused(quick, clock):
     assert await say(quick, PHONE, "Tier: gold", ended=clock() - 30 * DAY) == "too_old"
-    assert (await quick.counts())["too_old"] == 1
+    assert (await quick.counts()).outcomes["too_old"] == 1
     assert await say(quick, PHONE, "Tier: gold", ended=clock() + 299) == "queued"
     with pytest.raises(InputError, match="five minutes ahead"):
         await say(quick, PHONE, "Tier: gold", ended=clock() + 301)

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from regulars.errors import InputError
-from regulars.server import limits
+from regulars.server import bodies, limits
 from tests.scripted import stored
 from tests.server.harness import CALLER, OWN_PAGE, SHOP, conversation, hosting, problem, say
 
@@ -89,10 +89,10 @@ def test_depth_is_that_of_the_json_and_not_of_its_text(value, wrappings):
     for _ in range(wrappings):
         value = [value]
     if depth_of(value) <= limits.MAX_DEPTH:
-        limits.check_depth(json.dumps(value).encode())
+        bodies.check_depth(json.dumps(value).encode())
     else:
         with pytest.raises(InputError):
-            limits.check_depth(json.dumps(value).encode())
+            bodies.check_depth(json.dumps(value).encode())
 
 
 async def test_a_key_past_its_rate_waits_and_others_do_not(storage):

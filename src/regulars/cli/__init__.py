@@ -5,7 +5,19 @@ import sys
 
 import typer
 
-from regulars.cli import agent, customers, demo, evaluate, extract, ingest, operations, serve, state, storage
+from regulars.cli import (
+    agent,
+    customers,
+    demo,
+    evaluate,
+    extract,
+    ingest,
+    keys,
+    operations,
+    serve,
+    state,
+    storage,
+)
 
 app = typer.Typer(
     help="Memory and state for customer-service agents.",
@@ -24,10 +36,10 @@ for about_a_customer in customers.COMMANDS:
 for operation in operations.COMMANDS:
     app.command(rich_help_panel="Operations")(operation)
 app.command(rich_help_panel="Service")(serve.serve)
-app.add_typer(serve.keys, name="key", rich_help_panel="Service")
-app.command()(state.chat)
-app.add_typer(state.app, name="state")
-app.add_typer(storage.app, name="storage")
+app.add_typer(keys.app, name="key", rich_help_panel="Service")
+app.command(rich_help_panel="Turn state")(state.chat)
+app.add_typer(state.app, name="state", rich_help_panel="Turn state")
+app.add_typer(storage.app, name="storage", rich_help_panel="Operations")
 
 
 def main() -> None:

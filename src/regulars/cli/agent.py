@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from regulars.cli.common import DEFAULT_CONFIG, ConfigOption, command, warn
-from regulars.config import load_agent
+from regulars.config import load_agent, missing_paths
 from regulars.errors import ConfigError
 from regulars.memory.instructions import misspelt_variables, variables
 
@@ -28,11 +28,8 @@ async def init(config: ConfigOption = DEFAULT_CONFIG) -> None:
 async def check(config: ConfigOption = DEFAULT_CONFIG) -> None:
     """Validate an agent.toml, and name every problem."""
     agent = load_agent(config)
-    paths = {"examples": agent.examples, "model_dir": agent.model_dir}
-    if missing := [
-        f"{config}: {key}: {to} does not exist" for key, to in paths.items() if to and not Path(to).exists()
-    ]:
-        raise ConfigError(*missing)
-    for name, meant in misspelt_variables(agent):
-        warn(f"warning: /{name} is not a variable, so it stays as it is; did you mean /{meant}?")
+    if missing := missing_paths(agent):
+        raise ConfigError(*(f"{config}: {problem}" for problem in missing))
+    for warning in misspelt_variables(agent):
+        warn(f"warning: {warning}")
     print(f"{config} is valid. {agent.name} remembers: {', '.join(f'/{name}' for name in variables(agent))}")

@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import inspect
+import logging
 import sys
 from collections.abc import Callable, Coroutine
 from pathlib import Path
@@ -11,14 +12,15 @@ from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
 import msgspec
 import typer
 
+from regulars import config
 from regulars.errors import RegularsError
 
 P = ParamSpec("P")
 T = TypeVar("T")
 Run = Coroutine[Any, Any, None]
 
-DEFAULT_CONFIG = Path("agent.toml")
-DEFAULT_STORAGE = "sqlite:///regulars.db"
+DEFAULT_CONFIG = Path(config.DEFAULT_FILE)
+DEFAULT_STORAGE = config.DEFAULT_STORAGE
 
 ConfigOption = Annotated[
     Path, typer.Option("--config", envvar="REGULARS_CONFIG", metavar="FILE", help="The agent's definition.")
@@ -68,6 +70,11 @@ def takes(
 
 def warn(line: str) -> None:
     print(line, file=sys.stderr)
+
+
+def log_to_stderr() -> None:
+    """For a command that runs until it is stopped."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
 
 
 def print_json(value: object) -> None:

@@ -79,10 +79,10 @@ async def recall(target: Target, json: JsonOption = False) -> None:
     if json:
         print_json(context)
     else:
-        print("\n".join(describe(context)))
+        print("\n".join(_describe(context)))
 
 
-def describe(context: Context) -> list[str]:
+def _describe(context: Context) -> list[str]:
     basis = "by caller ID" if context.basis == "callerId" else "by authentication"
     lines = [f"{context.status}: {_STATUSES.get(context.status, basis)}"]
     lines += ["something that they said has yet to be extracted"] * context.pending
@@ -178,8 +178,8 @@ async def forget(target: Target, yes: YesOption = False) -> None:
     async with target.open() as memory:
         held = await memory.export(target.identity)
         if not await memory.forget(target.identity):
-            print("several contacts share that identity: forget each with --contact")
-        elif held["conversations"] or held["transcripts"] or held["state"] or _is_linked(held):
+            raise InputError("several contacts share that identity: forget each with --contact")
+        if held["conversations"] or held["transcripts"] or held["state"] or _is_linked(held):
             print("forgotten")
         else:
             print("nothing was held on this customer")

@@ -19,6 +19,7 @@ from regulars.cli.reading import Transcripts, progress, reads_transcripts
 from regulars.conversation import VOICE, Conversation
 from regulars.errors import ExtractorUnavailableError, InputError
 from regulars.memory import Backfill, Memory
+from regulars.memory.identity import channel_of
 
 CHUNK = 100
 
@@ -66,7 +67,7 @@ async def ingest(
 
 
 async def _queue(transcripts: Transcripts, backfill: Backfill) -> Counter[str]:
-    """Gives the advice for those that identify nobody, with the number that each piece is for."""
+    """Queue them all. Returns advice on those that identify nobody, with how many each piece covers."""
     advice: Counter[str] = Counter()
     entries = iter(transcripts)
     with progress("Reading") as advance:
@@ -82,7 +83,7 @@ async def _queue(transcripts: Transcripts, backfill: Backfill) -> Counter[str]:
 
 
 def _advice_on(conversation: Conversation) -> str:
-    is_call = (conversation.channel or "").strip().lower() == VOICE
+    is_call = channel_of(conversation.identity) == VOICE
     if not (conversation.user or conversation.contact_id):
         return "with no customer named; pass --phone, --user, --contact or --customers FILE"
     if is_call and conversation.user:

@@ -1,7 +1,6 @@
 """The commands that keep an agent's memory running."""
 
 import asyncio
-import logging
 import signal
 from contextlib import suppress
 from typing import Annotated, Literal
@@ -17,6 +16,7 @@ from regulars.cli.common import (
     YesOption,
     command,
     confirm,
+    log_to_stderr,
     print_json,
     warn,
 )
@@ -74,7 +74,7 @@ async def queue(
 @command
 async def worker(config: ConfigOption = DEFAULT_CONFIG, storage: StorageOption = DEFAULT_STORAGE) -> None:
     """Extract queued conversations and delete what expires, until stopped. Run as many as you like."""
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    log_to_stderr()
     stop = asyncio.Event()
     with suppress(NotImplementedError):  # Windows has Ctrl-C alone
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)

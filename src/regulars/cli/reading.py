@@ -1,17 +1,4 @@
-"""The FILE... argument and the reader's options, declared once for every command that reads transcripts.
-
-    @command
-    @reads_transcripts
-    async def ingest(transcripts: Transcripts, config: ConfigOption = DEFAULT_CONFIG) -> None:
-        with progress("Reading") as advance:
-            for entry in transcripts:           # lazy; a bad record is reported on stderr and skipped
-                use(entry.place, entry.conversation)
-                advance()
-        if transcripts.bad:                     # the BadRecords that were met
-            raise typer.Exit(1)
-
-The first parameter receives the stream, and Typer sees the parameters of `_transcripts` in its place.
-"""
+"""What the commands that read transcripts share: FILE..., the reader's options and a progress bar."""
 
 import functools
 import sys
@@ -113,6 +100,7 @@ def _pairs(arguments: list[str] | None, usage: str) -> dict[str, str]:
 
 
 reads_transcripts = takes(_transcripts)
+"""Gives a command those options, and a `Transcripts` as its first argument."""
 
 
 @contextmanager

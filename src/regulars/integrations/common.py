@@ -6,13 +6,13 @@ import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from contextvars import ContextVar
-from os import PathLike
 from typing import Any
 
+from regulars.config import DEFAULT_FILE, DEFAULT_STORAGE, AgentSource
 from regulars.conversation import Identity
 from regulars.errors import StorageError
 from regulars.memory import Context, Memory, Sidecar
-from regulars.schema import Agent, fold
+from regulars.schema import fold
 from regulars.storage import Storage
 
 log = logging.getLogger("regulars.memory")
@@ -28,8 +28,8 @@ _delegating: ContextVar[Sidecar | None] = ContextVar("delegating", default=None)
 @asynccontextmanager
 async def open_call(
     identity: Identity,
-    config: str | PathLike[str] | Agent = "agent.toml",
-    storage: str | Storage = "sqlite:///regulars.db",
+    config: AgentSource = DEFAULT_FILE,
+    storage: str | Storage = DEFAULT_STORAGE,
     **options: Any,
 ) -> AsyncIterator[Sidecar]:
     """Open memory for one call, as a voice worker with a process for each call must, and end it on exit.

@@ -7,11 +7,13 @@ from regulars.memory.intake import Outcome
 from regulars.memory.live import LiveConversation
 from regulars.memory.reports import Channel, Profile, Waiting
 from regulars.memory.sidecar import Sidecar
+from regulars.memory.tally import Counts
 
 __all__ = [
     "Backfill",
     "Channel",
     "Context",
+    "Counts",
     "Entry",
     "Evidence",
     "LiveConversation",

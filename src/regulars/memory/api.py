@@ -1,38 +1,38 @@
 """`Memory`, which the command, the service and every integration call."""
 
 import time
-from collections import Counter
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from os import PathLike
-from typing import Any, Self
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from regulars.clock import Clock
-from regulars.config import load_agent, validated
+from regulars.config import DEFAULT_FILE, DEFAULT_STORAGE, AgentSource, load_agent
 from regulars.conversation import Conversation, Identity, Value
-from regulars.errors import ConfirmationError, ExtractionError, InputError, NotFoundError
+from regulars.errors import ConfirmationError, ExtractionError, InputError
 from regulars.extraction.contract import Extraction, Extractor
 from regulars.memory import corrections, jobs, links, reports, retention, user_state
-from regulars.memory.backfill import Backfill, accept
+from regulars.memory.backfill import Backfill
 from regulars.memory.context import Context
 from regulars.memory.core import Core
-from regulars.memory.customer import Customer
 from regulars.memory.documents import Transaction, transact
 from regulars.memory.identity import Who
 from regulars.memory.intake import Outcome
 from regulars.memory.live import LiveConversation
 from regulars.memory.reports import Profile, Waiting
 from regulars.memory.space import Space
+from regulars.memory.tally import Counts
 from regulars.memory.visits import Corrector
-from regulars.schema import Agent
 from regulars.storage import Storage, open_storage
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 class Memory:
     """One agent's memory of its customers. Any number of processes can share it through one store.
 
     `recall`, `remember` and `conversation` go by what the application has shown about the speaker. The
-    methods for administrators take an identity's word for who is meant, authenticated or not.
+    others, such as `profile` and `forget`, take an identity's word for who is meant, authenticated or not.
     """
 
     def __init__(self, core: Core) -> None:
@@ -45,8 +45,8 @@ class Memory:
     @asynccontextmanager
     async def open(
         cls,
-        config: str | PathLike[str] | Agent = "agent.toml",
-        storage: str | Storage = "sqlite:///regulars.db",
+        config: AgentSource = DEFAULT_FILE,
+        storage: str | Storage = DEFAULT_STORAGE,
         *,
         extractor: Extractor | None = None,
         worker: bool = True,
@@ -57,7 +57,7 @@ class Memory:
         With `worker`, extraction and expiry run in the background, and closing waits for the last
         conversations that were accepted here. A `Storage` object must be open, and brings its own clock.
         """
-        agent = validated(config) if isinstance(config, Agent) else load_agent(config)
+        agent = load_agent(config)
         async with AsyncExitStack() as stack:
             if isinstance(storage, str):
                 storage = await stack.enter_async_context(open_storage(storage, clock=clock))
@@ -79,7 +79,11 @@ class Memory:
 
     def identifies(self, identity: Identity) -> bool:
         """Whether the application has shown enough about a speaker for memory to be released to them."""
-        return self._core.identifier.customer(identity) is not None
+        return self.speaker(identity) is not None
+
+    def speaker(self, identity: Identity) -> Identity | None:
+        """As much of an identity as `recall` goes by, which is safe to hand to `profile` or `forget`."""
+        return self._core.identifier.proven(identity)
 
     async def instructions(self, identity: Identity, child: str | None = None) -> str:
         """The root's instructions, or a child's, with the customer's memory filled in."""
@@ -105,7 +109,7 @@ class Memory:
 
     async def remember(self, conversation: Conversation) -> Outcome:
         """Queue a finished conversation durably, or say why it is not remembered."""
-        (outcome,) = await accept(self._core, [conversation])
+        (outcome,) = await self._core.accept([conversation])
         if isinstance(outcome, InputError):
             raise outcome
         return outcome
@@ -122,7 +126,7 @@ class Memory:
 
         return await preview(self._core.worker.extractor, self.agent, conversations)
 
-    # For people and the application
+    # For human agents and the application
 
     async def profile(self, identity: Identity) -> Profile:
         """What a human agent sees: the context with its evidence, and the linked channels."""
@@ -143,33 +147,21 @@ class Memory:
         """
         who = self._subject(identity)
         visit = corrections.correction(self._space, by, variable, value, replacing)
-        await transact(self.storage, lambda changes: corrections.apply(self._space, changes, who, visit))
+        await self._change(corrections.apply, who, visit)
 
     async def close_intent(self, identity: Identity, intent: str, *, by: Corrector = "application") -> None:
         """Close the open intent that has this id."""
-        who = self._subject(identity)
-        await transact(
-            self.storage, lambda changes: corrections.close_intent(self._space, changes, who, by, intent)
-        )
+        await self._change(corrections.close_intent, self._subject(identity), by, intent)
 
     async def link(self, identity: Identity, contact_id: str) -> None:
         """Join a channel identity to a contact. One that was another's starts afresh."""
         who = self._core.identifier.pair(identity, contact_id, joining=True)
-
-        async def step(transaction: Transaction) -> None:
-            customer = await corrections.writable(self._space, transaction, who)
-            await links.link(customer, self._space.stamp(), explicit=True)
-
-        await transact(self.storage, step)
+        await self._change(links.assign, who)
 
     async def unlink(self, identity: Identity, contact_id: str) -> bool:
         """Take out of a contact what came through a channel identity. False if they were not linked."""
         who = self._core.identifier.pair(identity, contact_id, joining=False)
-
-        async def step(transaction: Transaction) -> bool:
-            return await links.unlink(await Customer.load(transaction, who), self._space.stamp())
-
-        return await transact(self.storage, step)
+        return await self._change(links.unlink, who)
 
     async def export(self, identity: Identity) -> dict[str, Any]:
         """All that is held on a customer, as JSON data."""
@@ -182,7 +174,7 @@ class Memory:
         """
         who = self._subject(identity)
         await self._core.settle()
-        found, prefixes = await transact(self.storage, lambda tx: retention.forget(self._space, tx, who))
+        found, prefixes = await self._change(retention.forget, who)
         for prefix in prefixes:
             await user_state.erase_stragglers(self.storage, prefix)
         await self.storage.purge()
@@ -190,11 +182,11 @@ class Memory:
 
     async def opt_out(self, identity: Identity) -> None:
         """Stop remembering and recalling a customer. The choice survives `forget`."""
-        await self._set_opted_out(identity, opted_out=True)
+        await self._change(retention.set_opted_out, self._subject(identity), opted_out=True)
 
     async def opt_in(self, identity: Identity) -> None:
         """Undo `opt_out`, for conversations that start from now on."""
-        await self._set_opted_out(identity, opted_out=False)
+        await self._change(retention.set_opted_out, self._subject(identity), opted_out=False)
 
     # For operators
 
@@ -205,7 +197,7 @@ class Memory:
         """Turn memory on or off for the agent and all its children, in every process."""
         if not confirm:
             raise ConfirmationError("switching memory on or off needs confirmation; nothing was changed")
-        await transact(self.storage, lambda changes: retention.set_switch(self._space, changes, on=on))
+        await self._change(retention.set_switch, on=on)
         if not on:
             await retention.drop_queue(self._space)
             await self.storage.purge()
@@ -213,12 +205,12 @@ class Memory:
     async def drain(self) -> None:
         """Extract whatever is due now, here, and return when that is done."""
         await self._core.settle()
-        await self._core.sweep(pages=1)
+        await self._core.housekeeper.sweep(pages=1)
         await self._core.worker.drain()
 
     async def purge(self) -> int:
         """Delete what has expired without waiting for the housekeeping, and count it."""
-        return await self._core.sweep()
+        return await self._core.housekeeper.sweep()
 
     def queue(self) -> AsyncIterator[Waiting]:
         """Every conversation that is live, queued or failed, without its words."""
@@ -226,15 +218,10 @@ class Memory:
 
     async def retry(self, id: str) -> None:
         """Queue a failed conversation again, by the id that `queue` gave."""
-        key = self._space.queue + id
-        if not (
-            id.isalnum() and len(id) <= 64 and await transact(self.storage, lambda tx: jobs.retry(tx, key))
-        ):
-            raise NotFoundError("no queued or failed conversation has that id")
-        self._core.accepted(key)
+        self._core.accepted(await self._change(jobs.retry, id))
 
-    async def counts(self, days: int = 30) -> Counter[str]:
-        """How many conversations had each outcome lately and, as `/Variable`, filled each parameter."""
+    async def counts(self, days: int = 30) -> Counts:
+        """What became of the conversations of the last `days`. A crash can lose a few from the count."""
         return await self._core.tally.total(days)
 
     # For a program whose worker is in another process
@@ -254,9 +241,10 @@ class Memory:
     def _subject(self, identity: Identity) -> Who:
         return self._core.identifier.subject(identity)
 
-    async def _set_opted_out(self, identity: Identity, *, opted_out: bool) -> None:
-        who = self._subject(identity)
-        await transact(
-            self.storage,
-            lambda changes: retention.set_opted_out(self._space, changes, who, opted_out=opted_out),
-        )
+    async def _change(
+        self,
+        step: Callable[Concatenate[Space, Transaction, P], Awaitable[R]],
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> R:
+        return await transact(self.storage, lambda changes: step(self._space, changes, *args, **kwargs))

@@ -8,41 +8,12 @@ from collections.abc import Callable, Sequence
 from regulars.conversation import Conversation
 from regulars.errors import InputError
 from regulars.memory.core import Core
-from regulars.memory.documents import Transaction, decode, transact_each
-from regulars.memory.intake import Arrival, Outcome, admit, prepare
+from regulars.memory.documents import decode
+from regulars.memory.intake import Outcome
 from regulars.memory.jobs import Result
 from regulars.memory.transcript import Transcript
 
 _POLL_SECONDS = 0.25
-
-
-async def accept(
-    core: Core, conversations: Sequence[Conversation], batch: str | None = None
-) -> list[Outcome | InputError]:
-    """Durably queue those that may be remembered, and say for each what became of it."""
-
-    def prepare_one(conversation: Conversation) -> Arrival | Outcome | InputError:
-        try:
-            return prepare(core.space, core.identifier, conversation, batch)
-        except InputError as error:
-            return error
-
-    async def admit_one(
-        transaction: Transaction, item: Arrival | Outcome | InputError
-    ) -> tuple[Outcome | InputError, str]:
-        try:
-            return await admit(core.space, transaction, item) if isinstance(item, Arrival) else (item, "")
-        except InputError as error:
-            return error, ""
-
-    prepared = await asyncio.to_thread(lambda: [prepare_one(each) for each in conversations])
-    admitted = await transact_each(core.storage, admit_one, prepared)
-    for outcome, key in admitted:
-        if outcome == "queued" and batch is None:
-            core.accepted(key)
-        elif outcome != "queued" and not isinstance(outcome, InputError):
-            core.tally.count(outcome)
-    return [outcome for outcome, _ in admitted]
 
 
 class Backfill:
@@ -58,7 +29,7 @@ class Backfill:
 
     async def add(self, conversations: Sequence[Conversation]) -> list[Outcome | InputError]:
         """Queue some in one commit, and say for each what became of it. A hundred is about right."""
-        outcomes = await accept(self._core, conversations, self._batch)
+        outcomes = await self._core.accept(conversations, self._batch)
         self.counts.update("invalid" if isinstance(outcome, InputError) else outcome for outcome in outcomes)
         return outcomes
 

@@ -1,14 +1,14 @@
 """What an agent is told about a customer: their visits, held to today's schema."""
 
 import re
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import lru_cache
 from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 
-from regulars.clock import DAY
+from regulars.clock import DAY, moment
 from regulars.conversation import Value
 from regulars.extraction.contract import MAX_SUMMARY
 from regulars.memory.visits import NAME_SLOT, Fact, Visit
@@ -121,10 +121,6 @@ class Release:
         if evidence:
             context.evidence = [_evidence(*source) for source in sources]
         return context
-
-
-def moment(seconds: float) -> datetime:
-    return datetime.fromtimestamp(int(seconds), UTC)
 
 
 def _spellings(parameter: Parameter) -> dict[tuple[type, Value], Value]:

@@ -1,36 +1,28 @@
-"""The running parts behind one `Memory`: recall, the worker and the housekeeping."""
+"""The running parts that a `Memory` and its live conversations share, from start to close."""
 
 import asyncio
-import itertools
-import logging
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Coroutine, Sequence
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
-from regulars.clock import MINUTE
-from regulars.conversation import Identity
-from regulars.errors import StorageError, safe_text
+from regulars.conversation import Conversation, Identity
+from regulars.errors import InputError, StorageError
 from regulars.extraction.contract import Extractor
-from regulars.memory import jobs, retention
+from regulars.memory import intake, jobs
 from regulars.memory.context import Context, Release
 from regulars.memory.customer import Customer
-from regulars.memory.documents import Transaction, transact, transact_each
+from regulars.memory.documents import Transaction, transact
+from regulars.memory.housekeeping import Housekeeper
 from regulars.memory.identity import Identifier
 from regulars.memory.instructions import render, template_of
-from regulars.memory.session import end_if_idle
 from regulars.memory.space import Space
 from regulars.memory.tally import Tally
-from regulars.memory.transcript import Transcript, check_page
+from regulars.memory.transcript import Transcript
 from regulars.memory.worker import Worker
 
-log = logging.getLogger("regulars.memory")
-
-FINISH_SECONDS = 60
-_SWEEP_SECONDS = 2
-_SWEEP_PAGE = 100
+_FINISH_SECONDS = 60
 _POLL_SECONDS = 0.02
 
 
@@ -42,17 +34,16 @@ class Core:
         self.release = Release(space.agent)
         self.tally = Tally(space)
         self.worker = Worker(space, self.tally, extractor)
-        self._chores: dict[str, Callable[[Transaction, str], Awaitable[int | None]]] = {
-            space.live: partial(end_if_idle, space),
-            space.customers: partial(retention.expire, space),
-            space.pages: check_page,
-        }
+        self.housekeeper = Housekeeper(space, self.tally)
         self._background: list[asyncio.Task[None]] = []
         self._writes: set[asyncio.Task[None]] = set()
         self._accepted: deque[str] = deque(maxlen=64)
 
     def start(self) -> None:
-        self._background = [asyncio.create_task(self.worker.run()), asyncio.create_task(self._keep_house())]
+        self._background = [
+            asyncio.create_task(self.worker.run()),
+            asyncio.create_task(self.housekeeper.run()),
+        ]
 
     async def close(self) -> None:
         """Finish what this process accepted last, so that a short program leaves memory behind it."""
@@ -60,7 +51,7 @@ class Core:
             await self.settle()
             if self._background:
                 with suppress(StorageError):
-                    await self._wait_for(list(self._accepted), FINISH_SECONDS, unless_failing=True)
+                    await self._wait_for(list(self._accepted), _FINISH_SECONDS, unless_failing=True)
         finally:
             for task in self._background:
                 task.cancel()
@@ -68,7 +59,7 @@ class Core:
             await self.worker.close()
         with suppress(StorageError):  # programs too short for housekeeping do their share
             await self.tally.save()
-            await self.sweep(pages=1)
+            await self.housekeeper.sweep(pages=1)
 
     def spawn(self, write: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(write)
@@ -81,7 +72,20 @@ class Core:
         if self._writes:
             await asyncio.wait(self._writes)
 
+    async def accept(
+        self, conversations: Sequence[Conversation], batch: str | None = None
+    ) -> list[intake.Outcome | InputError]:
+        """Take in finished conversations. Those of a `batch` are left for its backfill to see through."""
+        admitted = await intake.accept(self.space, self.identifier, conversations, batch)
+        for outcome, key in admitted:
+            if outcome == "queued" and batch is None:
+                self.accepted(key)
+            elif outcome != "queued" and not isinstance(outcome, InputError):
+                self.tally.count(outcome)
+        return [outcome for outcome, _ in admitted]
+
     def accepted(self, key: str) -> None:
+        """A transcript has been queued here: wake the worker, and have `close` wait for it."""
         self._accepted.append(key)
         self.worker.wake()
 
@@ -92,51 +96,37 @@ class Core:
     async def is_on(self) -> bool:
         transaction = Transaction(self.storage)
         await transaction.load(self.space.switch_key)
-        return self.space.switch(transaction).since is None
+        return not self.space.is_off(transaction)
 
-    async def recall(self, identity: Identity, *, evidence: bool = False, but: str = "") -> Context:
-        """One read of the store. `but` is the asker's own transcript, which does not count as pending."""
+    async def recall(self, identity: Identity, *, evidence: bool = False, own: str = "") -> Context:
+        """One read of the store. The asker's `own` transcript does not count as pending."""
         transaction, space = Transaction(self.storage), self.space
         who = self.identifier.customer(identity, hopeful=True)
         await transaction.load(space.switch_key, *(who.keys if who else ()))
         if who and who.channel_key and not transaction.exists(who.channel_key):
-            who = self.identifier.customer(identity)
+            who = self.identifier.customer(identity)  # no record vouches for the number, so check it
             await transaction.load(*(who.keys if who else ()))
-        if space.switch(transaction).since is not None:
+        if space.is_off(transaction):
             return Context("off")
-        if who is None or not (customer := Customer(transaction, who)).is_identified:
+        if who is None:
             return Context("unidentified")
-        if customer.has_opted_out:
-            return Context("off")
-        now = self.storage.clock()
-        pending = bool(customer.pending(now).keys() - {but})
-        return self.release.context(customer.visits(now), who.basis, pending=pending, evidence=evidence)
+        customer, now = Customer(transaction, who), self.storage.clock()
+        return customer.context(self.release, now, who.basis, evidence=evidence, own=own)
 
     def render(self, context: Context, child: str | None) -> str:
         return render(template_of(self.space.agent, child), self.space.agent, context)
 
-    async def catch_up(self, identity: Identity, seconds: float, *, but: str = "") -> None:
+    async def catch_up(self, identity: Identity, seconds: float, *, own: str = "") -> None:
         """Have what the customer said lately extracted first, and wait for it that long at most."""
         if (who := self.identifier.customer(identity)) is None:
             return
 
         async def step(transaction: Transaction) -> list[str]:
-            return await jobs.hurry(self.space, transaction, await Customer.load(transaction, who), but=but)
+            return await jobs.hurry(self.space, transaction, await Customer.load(transaction, who), own=own)
 
         deadline = time.monotonic() + seconds
         keys = await transact(self.storage, step)
         await self._wait_for(keys, deadline - time.monotonic())
-
-    async def sweep(self, *, pages: int | None = None) -> int:
-        """End idle conversations and delete what has expired. Returns how much was deleted."""
-        deleted = 0
-        for prefix, chore in self._chores.items():
-            for _ in itertools.islice(itertools.count(), pages):
-                due = [document.key for document in await self.storage.due(prefix, limit=_SWEEP_PAGE)]
-                deleted += sum(filter(None, await transact_each(self.storage, chore, due)))
-                if len(due) < _SWEEP_PAGE:
-                    break
-        return deleted + await self.storage.purge()
 
     async def _wait_for(self, keys: list[str], seconds: float, *, unless_failing: bool = False) -> None:
         self.worker.wake()
@@ -155,16 +145,3 @@ class Core:
                 return
             if keys:
                 await asyncio.sleep(_POLL_SECONDS)
-
-    async def _keep_house(self) -> None:
-        purged = time.monotonic()
-        while True:
-            await asyncio.sleep(_SWEEP_SECONDS)
-            try:
-                await self.tally.save()
-                anything_due = any([await self.storage.due(prefix, limit=1) for prefix in self._chores])
-                if anything_due or time.monotonic() - purged > MINUTE:
-                    await self.sweep()
-                    purged = time.monotonic()
-            except Exception as error:
-                log.warning("expiry is put off: %s", safe_text(error))

@@ -42,7 +42,7 @@ def correction(
 
 
 async def apply(space: Space, transaction: Transaction, who: Who, visit: Visit) -> None:
-    customer = await writable(space, transaction, who)
+    customer = await Customer.load_to_change(space, transaction, who)
     if customer.has_opted_out:
         raise MemoryOffError("this customer has opted out of memory")
     customer.require_one()
@@ -57,12 +57,12 @@ async def apply(space: Space, transaction: Transaction, who: Who, visit: Visit) 
 
 async def close_intent(space: Space, transaction: Transaction, who: Who, by: Corrector, intent: str) -> None:
     """An id that has been overtaken, because the customer asked again, closes its successor."""
-    customer = await writable(space, transaction, who)
+    customer = await Customer.load_to_change(space, transaction, who)
     visits = customer.visits(space.storage.clock())
     topics = {intent_id(visit, topic): topic for visit in visits for topic in visit.topics}
-    if intent not in topics and not any(open.id == intent for visit in visits for open in visit.intents):
+    still_open = {each.id for visit in visits for each in visit.intents}
+    if intent not in topics and intent not in still_open:
         raise NotFoundError("this customer has no open intent with that id")
-    still_open = {open.id for visit in visits for open in visit.intents}
     closure = replace(_blank(space, by), closed=[intent], topics=[topics[intent]] if intent in topics else [])
     if intent in still_open and _would_close_others(visits, closure):
         closure = replace(closure, topics=[])
@@ -72,13 +72,6 @@ async def close_intent(space: Space, transaction: Transaction, who: Who, by: Cor
 def _would_close_others(visits: list[Visit], closure: Visit) -> bool:
     before, after = (sum(len(visit.intents) for visit in v) for v in (visits, merge([closure, *visits])[0]))
     return before - after > 1
-
-
-async def writable(space: Space, transaction: Transaction, who: Who) -> Customer:
-    await transaction.load(space.switch_key, *who.keys)
-    if space.switch(transaction).since is not None:
-        raise MemoryOffError("memory is off, so nothing can be stored")
-    return Customer(transaction, who)
 
 
 def _blank(space: Space, by: Corrector) -> Visit:

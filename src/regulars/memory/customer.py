@@ -2,11 +2,13 @@
 
 from typing import Literal
 
-from regulars.errors import InputError
+from regulars.errors import InputError, MemoryOffError
+from regulars.memory.context import Basis, Context, Release
 from regulars.memory.documents import Transaction
-from regulars.memory.identity import OWN, Address, Who
+from regulars.memory.identity import Address, Who
 from regulars.memory.merge import merge
 from regulars.memory.records import ChannelRecord, ContactRecord, Pending, Record
+from regulars.memory.space import Space
 from regulars.memory.visits import Visit
 
 Refusal = Literal["unidentified", "group", "off", "opted_out", "forgotten", "unlinked", "too_old"]
@@ -38,6 +40,13 @@ class Customer:
     @classmethod
     async def load(cls, transaction: Transaction, who: Who) -> "Customer":
         await transaction.load(*who.keys)
+        return cls(transaction, who)
+
+    @classmethod
+    async def load_to_change(cls, space: Space, transaction: Transaction, who: Who) -> "Customer":
+        await transaction.load(space.switch_key, *who.keys)
+        if space.is_off(transaction):
+            raise MemoryOffError("memory is off, so nothing can be stored")
         return cls(transaction, who)
 
     def _linked_contact(self) -> str | None:
@@ -101,6 +110,17 @@ class Customer:
             if pending.expires > now and not pending.failed
         }
 
+    def context(
+        self, release: Release, now: float, basis: Basis | None, *, evidence: bool, own: str = ""
+    ) -> Context:
+        """What may be released of them. The asker's `own` transcript does not count as pending."""
+        if not self.is_identified:
+            return Context("unidentified")
+        if self.has_opted_out:
+            return Context("off")
+        pending = bool(self.pending(now).keys() - {own})
+        return release.context(self.visits(now), basis, pending=pending, evidence=evidence)
+
     def refusal(self, started: float, ended: float) -> Refusal | None:
         """Why a conversation of that time may not enter their memory, if it may not."""
         if not self.is_identified:
@@ -112,11 +132,7 @@ class Customer:
         if self.who.contact_key and self.contact:
             if started <= self.contact.forgotten_at:
                 return "forgotten"
-            return (
-                "unlinked"
-                if started <= self.contact.unlinked_at.get(self.who.channel_key or OWN, 0)
-                else None
-            )
+            return "unlinked" if started <= self.contact.unlinked_at.get(self.who.part, 0) else None
         return "unidentified" if self.channel and started <= self.channel.fresh_since else None
 
     def remember(self, visit: Visit, now: float) -> int:

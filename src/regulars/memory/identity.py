@@ -3,6 +3,7 @@
 import re
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from regulars.conversation import VOICE, Identity
 from regulars.errors import InputError
@@ -79,6 +80,12 @@ class Identifier:
         basis: Basis = "authentication" if identity.authenticated else "callerId"
         return self._who(channel, user, _given(identity.contact_id), basis)
 
+    def proven(self, identity: Identity) -> Identity | None:
+        """`identity` without a number that failed its check and may be another's. None if it is nobody."""
+        if (who := self.customer(identity)) is None:
+            return None
+        return identity if who.address else replace(identity, user=None)
+
     def subject(self, identity: Identity) -> Who:
         """Whom an administrator means, authenticated or not."""
         channel, user = channel_of(identity), _given(identity.user)
@@ -103,7 +110,7 @@ class Identifier:
             raise InputError("name the channel identity by a phone number, or a channel and user")
         return who
 
-    def _caller(self, number: str | None, *, hopeful: bool = False) -> str | None:
+    def _caller(self, number: str | None, *, hopeful: bool) -> str | None:
         if number is not None and not (hopeful and _E164.fullmatch(number)):
             number = self._e164(number)
         return None if number in self._own_numbers else number

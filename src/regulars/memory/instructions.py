@@ -38,15 +38,19 @@ def render(template: str, agent: Agent, context: Context) -> str:
     )
 
 
-def misspelt_variables(agent: Agent) -> list[tuple[str, str]]:
-    """Names in the instructions that stay as they are, each with the variable that was probably meant."""
+def misspelt_variables(agent: Agent) -> list[str]:
+    """A warning for each name in the instructions that is almost a variable."""
     from difflib import get_close_matches
 
     known = {fold(name): name for name in variables(agent)}
     templates = [agent.instructions, *(child.instructions for child in agent.descendants())]
     unresolved = " ".join(render(template, agent, Context("new")) for template in templates)
     used = dict.fromkeys(re.findall(rf"(?<!\S)/(\w+){_AFTER}", unresolved))
-    return [(name, known[near]) for name in used for near in get_close_matches(fold(name), known, 1, 0.7)]
+    return [
+        f"/{name} is not a variable, so it stays as it is; did you mean /{known[near]}?"
+        for name in used
+        for near in get_close_matches(fold(name), known, n=1, cutoff=0.7)
+    ]
 
 
 @lru_cache(maxsize=256)

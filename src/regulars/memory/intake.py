@@ -1,5 +1,7 @@
 """Decides whether a conversation may be remembered, dates it, and queues it."""
 
+import asyncio
+from collections.abc import Sequence
 from typing import Literal
 
 import msgspec
@@ -11,7 +13,7 @@ from regulars.errors import InputError, TooLargeError
 from regulars.extraction.contract import Extraction
 from regulars.memory import ledger, links
 from regulars.memory.customer import Customer, Refusal
-from regulars.memory.documents import Transaction
+from regulars.memory.documents import Transaction, transact_each
 from regulars.memory.identity import Identifier, Who
 from regulars.memory.space import Space
 from regulars.memory.transcript import Definition, Transcript, enlist
@@ -52,7 +54,30 @@ def refusal_of(space: Space, customer: Customer, transcript: Transcript) -> Refu
     return customer.refusal(transcript.started, transcript.ended)
 
 
-def prepare(
+async def accept(
+    space: Space, identifier: Identifier, conversations: Sequence[Conversation], batch: str | None
+) -> list[tuple[Outcome | InputError, str]]:
+    """Durably queue those that may be remembered. Gives each one's outcome, and its transcript's key."""
+
+    def prepare(conversation: Conversation) -> Arrival | Outcome | InputError:
+        try:
+            return _prepare(space, identifier, conversation, batch)
+        except InputError as error:
+            return error
+
+    async def admit(
+        transaction: Transaction, item: Arrival | Outcome | InputError
+    ) -> tuple[Outcome | InputError, str]:
+        try:
+            return await _admit(space, transaction, item) if isinstance(item, Arrival) else (item, "")
+        except InputError as error:
+            return error, ""
+
+    prepared = await asyncio.to_thread(lambda: [prepare(each) for each in conversations])
+    return await transact_each(space.storage, admit, prepared)
+
+
+def _prepare(
     space: Space, identifier: Identifier, conversation: Conversation, batch: str | None
 ) -> Arrival | Refusal:
     """All that can be decided without the store. Bad input raises `InputError`."""
@@ -74,7 +99,7 @@ def prepare(
     return Arrival(conversation.effective_id, who, span, messages, known, batch)
 
 
-async def admit(space: Space, transaction: Transaction, arrival: Arrival) -> tuple[Outcome, str]:
+async def _admit(space: Space, transaction: Transaction, arrival: Arrival) -> tuple[Outcome, str]:
     """Queue an arrival unless a rule forbids it. Returns the outcome and the transcript's key."""
     who, revision, now = arrival.who, len(arrival.messages), space.stamp()
     key = space.queue + space.digest(*who.keys, arrival.id, revision)
@@ -113,7 +138,7 @@ async def admit(space: Space, transaction: Transaction, arrival: Arrival) -> tup
 
 
 async def refuse_arrival(space: Space, customer: Customer, transcript: Transcript) -> Refusal | None:
-    """Like `refusal_of`. One who opted out is not remembered, but still shows that a number is shared."""
+    """Like `refusal_of`. A customer who opted out is not remembered, but may show that a number is shared."""
     refusal = refusal_of(space, customer, transcript)
     if refusal == "opted_out":
         await links.note_holder(customer, transcript.started)

@@ -1,13 +1,14 @@
 """The life of a queued transcript: claimed by one worker, then remembered, dropped or put back."""
 
 import asyncio
+import re
 import secrets
 from typing import Literal
 
 from msgspec import Struct
 
 from regulars.clock import MINUTE
-from regulars.errors import ExtractionError, ExtractorUnavailableError
+from regulars.errors import ExtractionError, ExtractorUnavailableError, NotFoundError
 from regulars.extraction.contract import Extraction, OpenIntent, Task
 from regulars.memory.customer import Customer, Refusal
 from regulars.memory.documents import Transaction
@@ -22,6 +23,9 @@ MAX_CLAIMS = 25
 """A transcript that takes its worker down this often is set aside, so that it cannot block the queue."""
 
 _LOOK_BACK = 4
+"""How many of a customer's waiting transcripts one step reads."""
+
+_ID = re.compile("[0-9a-f]{32}")
 
 
 class Job(Struct, frozen=True):
@@ -139,22 +143,23 @@ async def fail(space: Space, transaction: Transaction, job: Job, error: Extracti
     return None
 
 
-async def retry(transaction: Transaction, key: str) -> bool:
-    """Queue a failed transcript again, or a waiting one at once. False if there is no such transcript."""
-    transcript = await transaction.fetch(key, Transcript)
+async def retry(space: Space, transaction: Transaction, id: str) -> str:
+    """Queue a failed transcript again, or a waiting one at once, and return its key."""
+    key = space.queue + id
+    transcript = await transaction.fetch(key, Transcript) if _ID.fullmatch(id) else None
     if transcript is None or transcript.live:
-        return False
+        raise NotFoundError("no queued or failed conversation has that id")
     transcript.make_ready()
     await enlist(transaction, key, transcript)
     transaction.put(key, transcript)
-    return True
+    return key
 
 
-async def hurry(space: Space, transaction: Transaction, customer: Customer, *, but: str = "") -> list[str]:
-    """Move a customer's latest transcripts to the head of the queue, and return their keys."""
+async def hurry(space: Space, transaction: Transaction, customer: Customer, *, own: str = "") -> list[str]:
+    """Move a customer's latest transcripts, less the asker's `own`, to the front. Returns their keys."""
     now = space.storage.clock()
     pending = customer.pending(now)
-    keys = sorted(pending.keys() - {but}, key=lambda key: pending[key].ended)[-_LOOK_BACK:]
+    keys = sorted(pending.keys() - {own}, key=lambda key: pending[key].ended)[-_LOOK_BACK:]
     await transaction.load(*keys)
     for key in keys:
         if transcript := transaction.get(key, Transcript):

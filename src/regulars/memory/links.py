@@ -2,10 +2,18 @@
 
 from regulars.errors import TooLargeError
 from regulars.memory.customer import Customer
+from regulars.memory.documents import Transaction
+from regulars.memory.identity import Who
 from regulars.memory.records import ChannelRecord
+from regulars.memory.space import Space
 from regulars.memory.transcript import wipe_all
 
 MAX_LINKS = 100
+
+
+async def assign(space: Space, transaction: Transaction, who: Who) -> None:
+    """The application's own `link`, which unlike a conversation's can give an identity a fresh start."""
+    await link(await Customer.load_to_change(space, transaction, who), space.stamp(), explicit=True)
 
 
 async def link(customer: Customer, at: float, *, explicit: bool = False) -> None:
@@ -33,12 +41,12 @@ async def note_holder(customer: Customer, at: float, *, explicit: bool = False) 
     transaction.put(who.channel_key, channel)
 
 
-async def unlink(customer: Customer, now: float) -> bool:
-    who, contact = customer.who, customer.contact
+async def unlink(space: Space, transaction: Transaction, who: Who) -> bool:
+    contact = (await Customer.load(transaction, who)).contact
     if not (contact and who.contact_key and who.channel_key and who.channel_key in contact.members):
         return False
     listed = set(contact.pending)
-    contact.unlink(who.channel_key, now)
-    await wipe_all(customer.transaction, listed - contact.pending.keys())
-    customer.transaction.put(who.contact_key, contact)
+    contact.unlink(who.channel_key, space.stamp())
+    await wipe_all(transaction, listed - contact.pending.keys())
+    transaction.put(who.contact_key, contact)
     return True

@@ -75,11 +75,11 @@ class LiveConversation:
         core, session = self._core, await self._update()
         if session.live.group:
             return Context("unidentified" if await core.is_on() else "off")
-        context = await core.recall(self.identity, evidence=evidence, but=session.key)
+        context = await core.recall(self.identity, evidence=evidence, own=session.key)
         if context.pending and not session.live.caught_up:
-            await core.catch_up(self.identity, CATCH_UP_SECONDS, but=session.key)
+            await core.catch_up(self.identity, CATCH_UP_SECONDS, own=session.key)
             await self._update(_mark_caught_up)
-            context = await core.recall(self.identity, evidence=evidence, but=session.key)
+            context = await core.recall(self.identity, evidence=evidence, own=session.key)
         return context
 
     async def instructions(self, child: str | None = None) -> str:

@@ -96,8 +96,11 @@ class ChannelRecord(Record):
     contact_key: str | None = None
     """The contact that it was seen with. It stays after `unlink`, to notice a second one."""
     shared: bool = False
+    """It was seen with two contacts, so by itself it identifies nobody."""
     assigned_at: float = 0
+    """When the application last linked it."""
     fresh_since: float = 0
+    """A conversation that started by then may have been an earlier holder's."""
 
     def seen_with(self, contact_key: str, started: float) -> None:
         """A conversation that started then carried both this identity and that contact's id."""

@@ -7,8 +7,9 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
+from regulars.clock import moment
 from regulars.memory import user_state
-from regulars.memory.context import Context, Release, moment
+from regulars.memory.context import Context, Release
 from regulars.memory.customer import Customer
 from regulars.memory.documents import Transaction, decode
 from regulars.memory.identity import Who
@@ -50,17 +51,10 @@ class Waiting(Struct, frozen=True, rename="camel"):
 async def profile(space: Space, release: Release, who: Who) -> Profile:
     transaction = Transaction(space.storage)
     await transaction.load(space.switch_key, *who.keys)
-    if space.switch(transaction).since is not None:
+    if space.is_off(transaction):
         return Profile(Context("off"))
-    customer, now = Customer(transaction, who), space.storage.clock()
-    if not customer.is_identified:
-        context = Context("unidentified")
-    elif customer.has_opted_out:
-        context = Context("off")
-    else:
-        context = release.context(
-            customer.visits(now), None, pending=bool(customer.pending(now)), evidence=True
-        )
+    customer = Customer(transaction, who)
+    context = customer.context(release, space.storage.clock(), None, evidence=True)
     return Profile(context, _contact_id(customer), _channels(customer), customer.has_opted_out)
 
 

@@ -107,7 +107,7 @@ class Session(Struct):
             transcript.conversation = f"{conversation}@{transcript.started:.6f}" if reused else conversation
         await links.link(customer, transcript.started)
         await enlist(self.transaction, self.key, transcript)
-        await jobs.hurry(space, self.transaction, customer, but=self.key)
+        await jobs.hurry(space, self.transaction, customer, own=self.key)
         self._count(customer)
 
     def _count(self, customer: Customer) -> None:

@@ -49,7 +49,7 @@ class Sidecar:
     def capture(self, role: Role, text: str, *, speaker: str | None = None) -> None:
         """Store a message in the background, in order. If that fails, the next one tries it again."""
         if text.strip() and not self._group:
-            self._unsaved.append(Message(role, text, speaker=speaker))  # LangChain subclasses str
+            self._unsaved.append(Message(role, text, speaker=speaker))
             self._start_saving()
 
     async def recall(self, *, evidence: bool = False) -> Context:

@@ -86,3 +86,6 @@ class Space:
 
     def switch(self, transaction: Transaction) -> Pauses:
         return transaction.open(self.switch_key, Pauses)
+
+    def is_off(self, transaction: Transaction) -> bool:
+        return transaction.open(self.switch_key, Pauses).since is not None

@@ -1,13 +1,28 @@
 """Daily counts of what became of conversations. They name no customer."""
 
 from collections import Counter
+from collections.abc import Iterable
+
+from msgspec import Struct
 
 from regulars.clock import DAY, YEAR
 from regulars.memory.documents import Stored, Transaction, transact
 from regulars.memory.space import Space
 
+_DROPPED = "dropped"
+
+
+class Counts(Struct, frozen=True):
+    """Conversations by outcome and by the parameters that they filled, and items dropped for want of room."""
+
+    outcomes: Counter[str]
+    parameters: Counter[str]
+    dropped: int
+
 
 class Day(Stored):
+    """`counts` has an outcome under its name, and a parameter as `/Variable`."""
+
     number: int = 0
     counts: dict[str, int] = {}
 
@@ -22,9 +37,10 @@ class Tally:
         self._space = space
         self._unsaved: Counter[str] = Counter()
 
-    def count(self, name: str, times: int = 1) -> None:
-        if times:
-            self._unsaved[name] += times
+    def count(self, outcome: str, filled: Iterable[str] = (), dropped: int = 0) -> None:
+        self._unsaved.update([outcome, *(f"/{variable}" for variable in filled)])
+        if dropped:
+            self._unsaved[_DROPPED] += dropped
 
     async def save(self) -> None:
         if not (counts := self._unsaved):
@@ -38,11 +54,14 @@ class Tally:
 
         await transact(self._space.storage, add)
 
-    async def total(self, days: int) -> Counter[str]:
+    async def total(self, days: int) -> Counts:
         transaction = Transaction(self._space.storage)
         keys = [self._key(self._today() - age) for age in range(days)]
         await transaction.load(*keys)
-        return sum((Counter(transaction.open(key, Day).counts) for key in keys), self._unsaved.copy())
+        total = sum((Counter(transaction.open(key, Day).counts) for key in keys), self._unsaved.copy())
+        dropped = total.pop(_DROPPED, 0)
+        filled = Counter({name[1:]: total.pop(name) for name in list(total) if name.startswith("/")})
+        return Counts(total, filled, dropped)
 
     def _today(self) -> int:
         return int(self._space.storage.clock() // DAY)

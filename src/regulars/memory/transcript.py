@@ -18,10 +18,13 @@ from regulars.memory.visits import Visit, expiry
 from regulars.schema import Parameter
 
 PAGE = 48
+"""How many messages of a long live conversation are set aside at a time."""
+
 TAIL = 16
 """How many of the last messages stay in the transcript itself, for redaction to look back on."""
 
 URGENT_BEFORE = -1e10
+"""Urgent work is due before this, and so ahead of all other work."""
 
 
 class Definition(Struct, frozen=True):

@@ -191,10 +191,7 @@ class Worker:
 
     def _report(self, results: Sequence[Result | None]) -> None:
         for result in filter(None, results):
-            self._tally.count(result.outcome)
-            self._tally.count("dropped", result.dropped)
-            for variable in result.filled:
-                self._tally.count(f"/{variable}")
+            self._tally.count(result.outcome, result.filled, result.dropped)
             if result.outcome == "failed":
                 log.warning("a conversation could not be extracted; `regulars queue` shows why")
             for listener in self.listeners:

@@ -92,7 +92,7 @@ class Access:
         self._trusted = {}
 
     async def _issue(self, kind: Kind, key: Key, seconds: float, contents: bytes = b"") -> str:
-        # The contents name a customer. Sealed, they are in no state to outlive that customer's `forget`.
+        # The contents name a customer. Only the token unseals them, so the store alone names nobody.
         token = self._keys.tokens.mint(kind)
         body = msgspec.json.encode(_Pass(key.id, seal(token, contents)))
         await self._storage.commit([Put(_place(token), body, expires_at=self._storage.clock() + seconds)])

@@ -2,13 +2,13 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from os import PathLike
+from functools import partial
 from typing import Self
 
 from litestar import Litestar
 from litestar.datastructures import State
 
-from regulars.config import load_agent, validated
+from regulars.config import DEFAULT_STORAGE, AgentSource, load_agent
 from regulars.extraction.contract import Extractor
 from regulars.schema import Agent
 from regulars.server import console, limits, openapi, problems, routes
@@ -20,12 +20,10 @@ from regulars.server.shortcut import RecallShortcut
 from regulars.server.telemetry import Receive, Scope, Send, Telemetry
 from regulars.storage import Storage
 
-Config = str | PathLike[str] | Agent
-
 
 def create_app(
-    agents: Sequence[Config] = (),
-    storage: str | Storage = "sqlite:///regulars.db",
+    agents: Sequence[AgentSource] = (),
+    storage: str | Storage = DEFAULT_STORAGE,
     *,
     extractor: Extractor | None = None,
     rate: int = limits.KEY_RATE,
@@ -36,10 +34,7 @@ def create_app(
     number of requests a minute that one key may make.
     """
     definitions = [
-        Definition(validated(agent), "code")
-        if isinstance(agent, Agent)
-        else Definition(load_agent(agent), "file")
-        for agent in agents
+        Definition(load_agent(each), "code" if isinstance(each, Agent) else "file") for each in agents
     ]
     return App(definitions, storage, extractor, rate)
 
@@ -57,7 +52,7 @@ class App:
         extractor: Extractor | None,
         rate: int,
     ) -> None:
-        self._settings = (definitions, storage, extractor, rate)
+        self._open_service = partial(Service.open, definitions, storage, extractor, rate)
         self._service: Service | None = None
         self._resources = AsyncExitStack()
         self._telemetry = Telemetry()
@@ -73,7 +68,7 @@ class App:
         self._requests = RecallShortcut(self._routes)
 
     async def __aenter__(self) -> Self:
-        self._service = await self._resources.enter_async_context(Service.open(*self._settings))
+        self._service = await self._resources.enter_async_context(self._open_service())
         return self
 
     async def __aexit__(self, *_: object) -> None:

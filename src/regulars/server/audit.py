@@ -46,7 +46,7 @@ _Like = tuple[str, Action, str, Via, str | None, str | None]
 
 
 class AuditEntry(Struct, rename="camel", gc=False):
-    """`count` like actions, the first of them at `at`."""
+    """`count` actions that were alike, the first of them at `at`."""
 
     at: datetime
     action: Action

@@ -1,5 +1,6 @@
 """A request's bytes as its route's struct, or an error that names what is wrong with them."""
 
+import re
 from codecs import BOM_UTF8
 from functools import cache
 from typing import Any
@@ -7,9 +8,13 @@ from typing import Any
 import msgspec
 
 from regulars.errors import InputError, TooLargeError
-from regulars.server.limits import check_depth
+from regulars.server.limits import MAX_DEPTH
 
 _decoder = cache(msgspec.json.Decoder)
+
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)  # an unclosed one matches too, to stay linear
+_SQUARE = bytes.maketrans(b"{}", b"[]")
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 
 
 def decode(body: bytes, shape: Any) -> Any:
@@ -24,6 +29,16 @@ def decode(body: bytes, shape: Any) -> Any:
         raise kind(str(error)) from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InputError(f"the body is not JSON in UTF-8: {error}") from None
+
+
+def check_depth(json: bytes) -> None:
+    if json.count(b"[") + json.count(b"{") <= MAX_DEPTH:
+        return
+    brackets = _STRING.sub(b"", json).translate(_SQUARE, _NOT_BRACKETS)
+    for _ in range(MAX_DEPTH):  # each pass takes off the innermost level
+        if not (brackets := brackets.replace(b"[]", b"")):
+            return
+    raise InputError(f"the body is nested more than {MAX_DEPTH} deep, or its brackets do not match")
 
 
 def _refuse_snake_case(body: bytes, shape: Any) -> None:

@@ -1,13 +1,11 @@
-"""A request as the routes see it: authenticated, allowed, and with its body held to the limits."""
+"""A request as the routes see it, once `guard` has let it in."""
 
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import Any
 
 from litestar import Request
 from litestar.exceptions import (
     HTTPException,
-    NotAuthorizedException,
-    PermissionDeniedException,
 )
 
 from regulars.conversation import Identity
@@ -19,9 +17,14 @@ from regulars.server.audit import Action
 from regulars.server.bodies import decode
 from regulars.server.service import Service
 
-COOKIE = "regulars_session"
+AGENT = "/v1/agents/{name:str}"
+"""The path under which one agent's routes lie."""
+
 SERVICE, CALLER, HOSTED = "regulars.service", "regulars.caller", "regulars.agent"
 """Keys in the ASGI scope."""
+
+CONDITIONAL = {"headers": ("If-Match", "If-None-Match")}
+"""Tells the OpenAPI document of a route that calls `expected_version`."""
 
 
 class Call(Request[Any, Any, Any]):
@@ -57,6 +60,10 @@ class Call(Request[Any, Any, Any]):
         except ValueError:
             raise InputError("the Host header is malformed") from None
 
+    def raw_header(self, name: bytes) -> bytes:
+        """Without building `headers`, which would cost a tenth of a recall."""
+        return dict(self.scope["headers"]).get(name, b"")
+
     def note(self, action: Action, identity: Identity | None = None) -> None:
         """Add to the audit trail, which is written within a second."""
         self.service.audit.record(self.hosted.agent, self.caller, action, identity)
@@ -72,7 +79,7 @@ class Call(Request[Any, Any, Any]):
         if self._whole_body:
             return self._whole_body
         most = self.route_handler.resolve_request_max_body_size() or 0
-        announced = _header(self, b"content-length")
+        announced = self.raw_header(b"content-length")
         chunks, size, more = [], 0, not (announced.isdigit() and float(announced) > most)
         while more and size <= most:
             if (event := await self.receive())["type"] != "http.request":
@@ -102,66 +109,6 @@ class Call(Request[Any, Any, Any]):
                 "send If-Match with the ETag that you read, or If-None-Match: * to create", status_code=428
             )
         return None if tag == "*" else tag
-
-
-def allow(*roles: str, unlimited: bool = False, opens_agent: bool = True) -> dict[str, Any]:
-    """A route's `opt`: the roles beside admin that may use it, and whether it needs a key for all agents."""
-    return {"roles": frozenset({"admin", *roles}), "unlimited": unlimited, "opens_agent": opens_agent}
-
-
-CONDITIONAL = {"headers": ("If-Match", "If-None-Match")}
-"""Tells the OpenAPI document of a route that calls `expected_version`."""
-PUBLIC: dict[str, Any] = {"roles": None}
-PANEL = allow() | {"roles": frozenset({"panel"})}
-
-
-async def guard(request: Call) -> None:
-    """Runs before the body is read. A route that says nothing of roles is for admins."""
-    route = request.route_handler
-    if (roles := route.opt["roles"]) is None:
-        return
-    extras = _extras(request)
-    service: Service = extras[SERVICE]
-    caller = extras[CALLER] = await _authenticate(request, service)
-    (service.rates.key if caller.via == "key" else service.rates.person).count(caller.id)
-    if ("panel" if caller.panel else caller.key.role) not in roles:
-        raise PermissionDeniedException(f"this route is for: {', '.join(sorted(roles))}")
-    name = caller.panel.agent if caller.panel else request.scope["path_params"].get("name")
-    if (route.opt["unlimited"] and caller.key.agent) or (name and not caller.key.reaches(name)):
-        raise PermissionDeniedException(f"this key is limited to the agent {caller.key.agent!r}")
-    if name and route.opt["opens_agent"]:
-        extras[HOSTED] = await service.agents.get(name)
-
-
-def refuse(request: Call, reason: str) -> NoReturn:
-    service: Service = _extras(request)[SERVICE]
-    service.rates.failures.count(request.client.host if request.client else "")
-    raise NotAuthorizedException(reason, headers={"WWW-Authenticate": "Bearer"})
-
-
-def require_own_page(request: Call) -> None:
-    """Another site can make a browser send a cookie, but never a header of this kind."""
-    if "x-requested-with" not in request.headers:
-        raise PermissionDeniedException("a console session needs the header X-Requested-With")
-
-
-async def _authenticate(request: Call, service: Service) -> Caller:
-    if (authorization := _header(request, b"authorization"))[:7].lower() == b"bearer ":
-        caller = await service.access.authenticate(authorization[7:].strip().decode("latin-1"))
-        return caller or refuse(request, "the key or token is unknown, revoked or expired")
-    if session := request.cookies.get(COOKIE):
-        require_own_page(request)
-        if caller := await service.access.authenticate(session):
-            return caller
-    # A console that is not signed in yet has tried nothing, so this is no failure to count.
-    raise NotAuthorizedException(
-        "sign in, or send Authorization: Bearer KEY", headers={"WWW-Authenticate": "Bearer"}
-    )
-
-
-def _header(request: Call, name: bytes) -> bytes:
-    """Without building `request.headers`, which would cost a tenth of a recall."""
-    return dict(request.scope["headers"]).get(name, b"")
 
 
 def _extras(request: Call) -> dict[str, Any]:

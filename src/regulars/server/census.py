@@ -8,8 +8,8 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from regulars.clock import moment
 from regulars.memory import Memory
-from regulars.memory.context import moment
 
 _ALWAYS_RECOUNTED = 100
 _READS_PER_SECOND = 200

@@ -5,15 +5,15 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from regulars.config import MAX_FILE_BYTES, parse_agent, parse_toml, to_toml
+from regulars.clock import moment
+from regulars.config import MAX_FILE_BYTES, PATH_SETTINGS, parse_agent, parse_toml, to_toml
 from regulars.errors import ConfigError, InputError
 from regulars.memory import Context, Entry, OpenIntent
-from regulars.memory.context import moment
 from regulars.schema import LLM, Agent
 from regulars.server.problems import camel
 
 # With these, whoever holds an admin key could read the server's files or send out its environment.
-_FILE_ONLY = ("llm", "examples", "model_dir")
+_FILE_ONLY = ("llm", *PATH_SETTINGS)
 _SNAKE = {camel(field): field for field in (*Agent.__struct_fields__, *LLM.__struct_fields__)}
 _CAMEL = {field: name for name, field in _SNAKE.items()}
 

@@ -7,8 +7,8 @@ from typing import Literal, Self
 import msgspec
 from msgspec import Struct
 
+from regulars.clock import moment
 from regulars.errors import InputError, NotFoundError
-from regulars.memory.context import moment
 from regulars.server.tokens import Tokens, fingerprint
 from regulars.storage import ABSENT, Delete, Put, Storage
 
@@ -21,7 +21,7 @@ _ID_LENGTH = 12
 
 
 class Key(Struct, frozen=True, rename="camel"):
-    """What is known of a key, but for its secret. With an `agent`, it reaches that agent alone."""
+    """All about a key except its secret. With an `agent`, it reaches that agent alone."""
 
     id: str
     name: str

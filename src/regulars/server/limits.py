@@ -1,14 +1,12 @@
-"""The limits on a request's size, nesting and rate."""
+"""The limits on requests, and the counting of their rates."""
 
 import math
-import re
 import time
 from collections import Counter
 
 from litestar.exceptions import TooManyRequestsException
 
 from regulars.clock import MINUTE
-from regulars.errors import InputError
 
 MAX_BODY_BYTES = 4_000_000
 MAX_HEAD_BYTES = 100_000
@@ -19,20 +17,6 @@ KEY_RATE = 600_000
 PERSON_RATE = 1_200
 TRY_RATE = 60
 FAILURE_RATE = 30
-
-_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)  # an unclosed one matches too, to stay linear
-_SQUARE = bytes.maketrans(b"{}", b"[]")
-_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
-
-
-def check_depth(json: bytes) -> None:
-    if json.count(b"[") + json.count(b"{") <= MAX_DEPTH:
-        return
-    brackets = _STRING.sub(b"", json).translate(_SQUARE, _NOT_BRACKETS)
-    for _ in range(MAX_DEPTH):  # each pass takes off the innermost level
-        if not (brackets := brackets.replace(b"[]", b"")):
-            return
-    raise InputError(f"the body is nested more than {MAX_DEPTH} deep, or its brackets do not match")
 
 
 class Rate:

@@ -4,27 +4,26 @@ import asyncio
 import os
 import signal
 import socket
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-import msgspec
 import uvicorn
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from regulars.errors import ConflictError, RegularsError
+from regulars.config import DEFAULT_STORAGE, AgentSource
+from regulars.errors import RegularsError
 from regulars.server import limits
-from regulars.server.app import App, Config, create_app
-from regulars.storage import ABSENT, Put, Storage
+from regulars.server.app import create_app
+from regulars.server.welcome import welcome
+from regulars.storage import Storage
 
-_FIRST_KEY = "service/first-key"
 _GRACE_SECONDS = 15
 _KEEP_ALIVE_SECONDS = 75  # outlasts a pause between turns, and the minute that many proxies keep a connection
 
 
 async def serve(
-    agents: Sequence[Config] = (),
-    storage: str | Storage = "sqlite:///regulars.db",
+    agents: Sequence[AgentSource] = (),
+    storage: str | Storage = DEFAULT_STORAGE,
     *,
     host: str = "127.0.0.1",
     port: int = 8000,
@@ -51,7 +50,7 @@ async def serve(
     with _listen(host, port) as listener, _outlasting_signals() as stopped:
         async with app:
             shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
-            await _welcome(app, f"http://{shown}:{listener.getsockname()[1]}")
+            await welcome(app, f"http://{shown}:{listener.getsockname()[1]}")
             if not stopped.is_set():
                 await uvicorn.Server(config).serve([listener])
 
@@ -112,22 +111,3 @@ def _outlasting_signals() -> Iterator[asyncio.Event]:
         yield stopped
     finally:
         restore()
-
-
-async def _welcome(app: App, url: str) -> None:
-    lines = [f"Regulars is serving on {url}", f"  Console    {url}/console/", f"  API docs   {url}/docs"]
-    keys, storage = app.keys, app.keys.storage
-    if first := await storage.get(_FIRST_KEY):
-        # A later link is for someone at a terminal, and stays out of logs.
-        if sys.stderr.isatty() and (key := await keys.get(msgspec.json.decode(first.body))):
-            lines.append(f"  Sign in    {await app.sign_in_link(key, url)}")
-    elif not any(key.role == "admin" for key in await keys.all()):
-        key, secret = await keys.create("admin", name="first admin")
-        try:
-            await storage.commit([Put(_FIRST_KEY, msgspec.json.encode(key.id), ABSENT)])
-        except ConflictError:  # another process started at the same moment, and prints its own
-            await keys.revoke(key.id)
-        else:
-            lines.append(f"  Admin key  {secret}  (shown this once)")
-            lines.append(f"  Sign in    {await app.sign_in_link(key, url)}")
-    print("\n".join(lines), file=sys.stderr, flush=True)

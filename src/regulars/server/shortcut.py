@@ -11,7 +11,8 @@ import msgspec
 from litestar import Litestar
 
 from regulars.server import problems
-from regulars.server.calls import Call, guard
+from regulars.server.calls import Call
+from regulars.server.guard import guard
 
 _PATH = re.compile(r"/v1/agents/([^/]+)/recall")
 

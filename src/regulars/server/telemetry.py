@@ -118,9 +118,8 @@ async def _stored_metrics(service: Service) -> list[Metric]:
             depth.add_metric([name, state], getattr(count, state))
         oldest = count.oldest_queued_at
         age.add_metric([name], service.storage.clock() - oldest.timestamp() if oldest else 0)
-        for outcome, number in (await hosted.memory.counts(1)).items():
-            if not outcome.startswith("/"):
-                today.add_metric([name, outcome], number)
+        for outcome, number in (await hosted.memory.counts(1)).outcomes.items():
+            today.add_metric([name, outcome], number)
     return [on, depth, age, today]
 
 

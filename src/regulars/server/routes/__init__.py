@@ -2,8 +2,9 @@
 
 from litestar import Router
 
-from regulars.server.calls import Call, allow, guard
-from regulars.server.routes import agents, conversations, customers, operations, panel, sessions, state
+from regulars.server.calls import Call
+from regulars.server.guard import allow, guard
+from regulars.server.routes import agents, conversations, customers, keys, operations, panel, sessions, state
 
 _GROUPS = {
     "Conversations": conversations,
@@ -12,14 +13,15 @@ _GROUPS = {
     "Agents": agents,
     "State": state,
     "Operations": operations,
-    "Keys and sessions": sessions,
+    "Keys": keys,
+    "Sessions": sessions,
 }
 
 router = Router(
     "/",
     route_handlers=[Router("/", route_handlers=group.ROUTES, tags=[tag]) for tag, group in _GROUPS.items()],
     request_class=Call,
-    # As one of `guards`, it would have each request copy its handler.
+    # Not among `guards`: for those, Litestar copies the handler on every request.
     before_request=guard,  # type: ignore[arg-type]
     opt=allow(),
 )

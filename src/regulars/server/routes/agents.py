@@ -16,13 +16,12 @@ from regulars.memory import Context
 from regulars.memory.instructions import misspelt_variables, render, template_of, variables
 from regulars.schema import Agent, Parameter
 from regulars.server.agents import Hosted, Owner
-from regulars.server.calls import CONDITIONAL, Call, allow
+from regulars.server.calls import AGENT, CONDITIONAL, Call
 from regulars.server.drafts import Draft, as_json, sample_context
+from regulars.server.guard import allow
 from regulars.server.problems import FieldProblem, by_field
 from regulars.server.routes.conversations import Instructions
 from regulars.server.trial import Trial, Upload
-
-_AGENT = "/v1/agents/{name:str}"
 
 
 class Summary(Struct, frozen=True, rename="camel"):
@@ -98,13 +97,13 @@ async def list_agents(request: Call) -> list[Summary]:
     return [await summary(hosted) for hosted in agents.all() if key.reaches(hosted.agent.name)]
 
 
-@get(_AGENT)
+@get(AGENT)
 async def get_agent(request: Call, name: FromPath[str]) -> Response[Defined]:
     """An agent's definition, as JSON and as TOML."""
     return _defined(await request.service.agents.get(name, fresh=True))
 
 
-@put(_AGENT, opt=allow(opens_agent=False) | CONDITIONAL)
+@put(AGENT, opt=allow(opens_agent=False) | CONDITIONAL)
 async def put_agent(request: Call, name: FromPath[str], data: JSONBody[Draft]) -> Response[Defined]:
     """Create one of the console's agents with `If-None-Match: *`, or change it with `If-Match`."""
     version = await _version(request, name)
@@ -115,7 +114,7 @@ async def put_agent(request: Call, name: FromPath[str], data: JSONBody[Draft]) -
     return _defined(await request.service.agents.get(name))
 
 
-@delete(_AGENT, opt=CONDITIONAL)
+@delete(AGENT, opt=CONDITIONAL)
 async def delete_agent(request: Call, name: FromPath[str]) -> None:
     """Stop serving one of the console's agents, with `If-Match`. What it remembered expires as usual."""
     await _store(request, request.hosted.agent, await _version(request, name) or "-", "delete")
@@ -128,11 +127,8 @@ async def check_draft(data: JSONBody[Draft]) -> Verdict:
         agent = await asyncio.to_thread(data.storable)
     except ConfigError as error:
         return Verdict(by_field(error), [], [])
-    warnings = [
-        FieldProblem("instructions", f"/{used} is not a variable and stays as it is; did you mean /{meant}?")
-        for used, meant in await asyncio.to_thread(misspelt_variables, agent)
-    ]
-    return Verdict([], warnings, list(variables(agent)))
+    warnings = await asyncio.to_thread(misspelt_variables, agent)
+    return Verdict([], [FieldProblem("instructions", each) for each in warnings], list(variables(agent)))
 
 
 @post("/v1/drafts/render", status_code=200)
@@ -152,20 +148,20 @@ async def render_draft(request: Call, data: JSONBody[DraftRender]) -> Instructio
     )
 
 
-@post(f"{_AGENT}/try", status_code=200)
+@post(f"{AGENT}/try", status_code=200)
 async def try_agent(request: Call, data: JSONBody[Upload]) -> Trial:
     """What would be remembered from a transcript in any format, with the quotes. Nothing is stored."""
     request.service.rates.trials.count(request.caller.key.id)
     return await request.service.try_out(request.hosted, data)
 
 
-@get(f"{_AGENT}/switch", opt=allow("runtime", "desk"))
+@get(f"{AGENT}/switch", opt=allow("runtime", "desk"))
 async def get_switch(request: Call) -> Switch:
     """Whether memory is on."""
     return Switch(await request.memory.is_on())
 
 
-@put(f"{_AGENT}/switch")
+@put(f"{AGENT}/switch")
 async def set_switch(request: Call, data: JSONBody[SwitchChange]) -> Switch:
     """Turn memory on or off in every process. It needs `confirm`, and off drops what is queued."""
     await request.memory.switch(on=data.on, confirm=data.confirm)

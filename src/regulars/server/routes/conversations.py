@@ -8,7 +8,8 @@ from msgspec import Meta, Struct
 
 from regulars.conversation import Conversation, Identity, Message
 from regulars.memory import Context, LiveConversation, Outcome
-from regulars.server.calls import Call, allow
+from regulars.server.calls import AGENT, Call
+from regulars.server.guard import allow
 
 
 class Recall(Identity, frozen=True):
@@ -100,7 +101,7 @@ def _noted(request: Call, who: Identity, context: Context) -> Context:
 
 ROUTES = [
     Router(
-        "/v1/agents/{name:str}",
+        AGENT,
         route_handlers=[recall, instructions, remember, add_messages, live_instructions, end_conversation],
         opt=allow("runtime"),
     )

@@ -11,7 +11,8 @@ from regulars.conversation import Identity, Value
 from regulars.errors import ConfirmationError, MemoryOffError
 from regulars.memory import Profile
 from regulars.memory.visits import Corrector
-from regulars.server.calls import Call, allow
+from regulars.server.calls import AGENT, Call
+from regulars.server.guard import allow
 
 
 class Correction(Identity, frozen=True, kw_only=True):
@@ -118,7 +119,7 @@ def _corrector(request: Call) -> Corrector:
 
 ROUTES = [
     Router(
-        "/v1/agents/{name:str}",
+        AGENT,
         route_handlers=[profile, correct, close_intent, link, unlink, opt_out, opt_in, export, forget],
         opt=allow("runtime", "desk"),
     )

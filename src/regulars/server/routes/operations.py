@@ -11,10 +11,9 @@ from msgspec import Meta, Struct
 from regulars.conversation import Identity
 from regulars.memory import Waiting
 from regulars.server.audit import AuditPage
-from regulars.server.calls import PUBLIC, Call, allow
+from regulars.server.calls import AGENT, Call
 from regulars.server.census import QueueCount
-
-_AGENT = "/v1/agents/{name:str}"
+from regulars.server.guard import PUBLIC, allow
 
 
 class Overview(Struct, frozen=True):
@@ -40,18 +39,16 @@ class Health(Struct, frozen=True):
     status: Literal["ok"] = "ok"
 
 
-@get(f"{_AGENT}/overview")
+@get(f"{AGENT}/overview")
 async def overview(request: Call, days: Annotated[int, QueryParameter(ge=1, le=365)] = 30) -> Overview:
     """What became of conversations lately, how often each parameter was filled, and what waits."""
     hosted, counts = request.hosted, await request.memory.counts(days)
-    outcomes = {
-        name: count for name, count in counts.items() if not name.startswith("/") and name != "dropped"
-    }
-    parameters = {p.variable: counts[f"/{p.variable}"] for p in hosted.agent.parameters}
-    return Overview(await hosted.memory.is_on(), days, outcomes, parameters, await hosted.census.count())
+    parameters = {p.variable: counts.parameters[p.variable] for p in hosted.agent.parameters}
+    on, queue = await hosted.memory.is_on(), await hosted.census.count()
+    return Overview(on, days, counts.outcomes, parameters, queue)
 
 
-@get(f"{_AGENT}/queue")
+@get(f"{AGENT}/queue")
 async def list_queue(
     request: Call,
     only: Annotated[Literal["live", "queued", "failed"] | None, QueryParameter(name="state")] = None,
@@ -68,14 +65,14 @@ async def list_queue(
     return found
 
 
-@post(f"{_AGENT}/queue/{{id:str}}/retry", status_code=204)
+@post(f"{AGENT}/queue/{{id:str}}/retry", status_code=204)
 async def retry(request: Call, id: FromPath[str]) -> None:
     """Queue a failed conversation again."""
     await request.memory.retry(id)
     request.note("retry")
 
 
-@post(f"{_AGENT}/audit", status_code=200)
+@post(f"{AGENT}/audit", status_code=200)
 async def read_audit(request: Call, data: JSONBody[AuditQuery]) -> AuditPage:
     """Which key did what, newest first. Pass `next` as `before` until it is null."""
     about = []
@@ -88,7 +85,7 @@ async def read_audit(request: Call, data: JSONBody[AuditQuery]) -> AuditPage:
     )
 
 
-@get("/metrics", media_type="text/plain; version=0.0.4", opt=allow("runtime", unlimited=True))
+@get("/metrics", media_type="text/plain; version=0.0.4", opt=allow("runtime", all_agents=True))
 async def metrics(request: Call) -> str:
     """Prometheus metrics: request times, queue depth and age, and outcomes."""
     text: bytes = await request.app.state.telemetry.scrape(request.service)

@@ -8,13 +8,13 @@ from litestar import get, post
 from litestar.exceptions import HTTPException
 from litestar.params import JSONBody
 from msgspec import Meta, Struct
-from msgspec.structs import replace
 
+from regulars.clock import moment
 from regulars.conversation import Identity, Value
-from regulars.memory import Memory, Profile
-from regulars.memory.context import moment
+from regulars.memory import Profile
 from regulars.server.access import Panel
-from regulars.server.calls import PANEL, Call, allow
+from regulars.server.calls import AGENT, Call
+from regulars.server.guard import PANEL, allow
 from regulars.server.routes.agents import Summary, summary
 
 
@@ -44,12 +44,14 @@ class PanelClosure(Struct, frozen=True):
     intent: str
 
 
-@post("/v1/agents/{name:str}/panels", opt=allow("runtime", "desk"))
+@post(f"{AGENT}/panels", opt=allow("runtime", "desk"))
 async def open_panel(request: Call, data: JSONBody[PanelRequest]) -> PanelLink:
     """A short-lived link to one customer's panel. It dies with the key that made it."""
     key, identity = request.caller.key, msgspec.convert(data, Identity, from_attributes=True)
-    if key.role == "runtime":
-        identity = _speaker(request.memory, identity)
+    if key.role == "runtime":  # at a handoff, the identity is whatever the channel said
+        if (speaker := request.memory.speaker(identity)) is None:
+            raise HTTPException("the speaker is not identified, so there is no panel", status_code=409)
+        identity = speaker
     await request.memory.profile(identity)  # refuses an identity that names nobody
     page = f"{request.root_url}/console/panel"
     token, panel = await request.service.access.panel(key, request.hosted.agent.name, identity, data.seconds)
@@ -81,13 +83,6 @@ async def close_intent_in_panel(request: Call, data: JSONBody[PanelClosure]) -> 
     identity = _panel(request).identity
     await request.memory.close_intent(identity, data.intent, by="human")
     await request.note_now("close_intent", identity)
-
-
-def _speaker(memory: Memory, claimed: Identity) -> Identity:
-    """As much of an identity as recall goes by. At a handoff the rest is whatever the channel said."""
-    if not memory.identifies(claimed):
-        raise HTTPException("the speaker is not identified, so there is no panel to show", status_code=409)
-    return claimed if memory.identifies(replace(claimed, contact_id=None)) else replace(claimed, user=None)
 
 
 def _panel(request: Call) -> Panel:

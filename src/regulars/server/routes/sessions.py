@@ -1,29 +1,19 @@
-"""Keys, and the console's sessions."""
+"""The console's sessions."""
 
 from litestar import Response, delete, get, post
-from litestar.params import FromPath, JSONBody
+from litestar.params import JSONBody
 from msgspec import Struct
 
 from regulars.server.access import SESSION_SECONDS
-from regulars.server.calls import COOKIE, PUBLIC, Call, allow, refuse, require_own_page
-from regulars.server.keys import Key, Role
+from regulars.server.calls import Call
+from regulars.server.guard import COOKIE, PUBLIC, allow, refuse, require_own_page
+from regulars.server.keys import Key
 from regulars.server.limits import MAX_SIGN_IN_BYTES
 
 
 class SignIn(Struct, frozen=True):
     """A key, or the token of a sign-in link."""
 
-    secret: str
-
-
-class KeyRequest(Struct, frozen=True, forbid_unknown_fields=True):
-    role: Role
-    name: str = ""
-    agent: str | None = None
-
-
-class NewKey(Struct, frozen=True):
-    key: Key
     secret: str
 
 
@@ -58,28 +48,10 @@ async def sign_out(request: Call) -> Response[None]:
     return Response(None, status_code=204, headers=_cookie(request, "", 0))
 
 
-@get("/v1/keys", opt=allow(unlimited=True))
-async def list_keys(request: Call) -> list[Key]:
-    """Every key, without its secret."""
-    return await request.service.keys.all()
-
-
-@post("/v1/keys", opt=allow(unlimited=True))
-async def create_key(request: Call, data: JSONBody[KeyRequest]) -> NewKey:
-    """A new key. Its secret is shown this once."""
-    return NewKey(*await request.service.keys.create(data.role, name=data.name, agent=data.agent))
-
-
-@delete("/v1/keys/{id:str}", opt=allow(unlimited=True))
-async def revoke_key(request: Call, id: FromPath[str]) -> None:
-    """End a key, with its sessions and panel tokens, in every process within a second."""
-    await request.service.access.revoke(id)
-
-
 def _cookie(request: Call, session: str, seconds: float) -> dict[str, str]:
     # With no Path, a browser keeps it to this route's folder, under whatever prefix the app is mounted.
     cookie = f"{COOKIE}={session}; Max-Age={seconds:.0f}; HttpOnly; SameSite=Strict"
     return {"Set-Cookie": f"{cookie}; Secure" if request.scope["scheme"] == "https" else cookie}
 
 
-ROUTES = [sign_in, who_am_i, sign_out, list_keys, create_key, revoke_key]
+ROUTES = [sign_in, who_am_i, sign_out]

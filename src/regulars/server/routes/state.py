@@ -9,7 +9,8 @@ from litestar.params import JSONBody
 from msgspec import Meta, Raw, Struct
 
 from regulars.errors import ConflictError, NotFoundError
-from regulars.server.calls import CONDITIONAL, Call, allow
+from regulars.server.calls import AGENT, CONDITIONAL, Call
+from regulars.server.guard import allow
 from regulars.storage import ABSENT, Delete, Document, Put
 from regulars.storage.keys import state_key
 from regulars.storage.leases import Hold
@@ -78,7 +79,7 @@ def _tagged(body: bytes, version: str) -> Response[BucketValue]:
 
 ROUTES = [
     Router(
-        "/v1/agents/{name:str}/state",
+        f"{AGENT}/state",
         route_handlers=[read_state, write_state, delete_state],
         opt=allow("runtime"),
     )

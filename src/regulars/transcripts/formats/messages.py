@@ -37,12 +37,10 @@ _PROPER_NAMES = {
     "group": "group",
 }
 _MESSAGE_FIELDS = {**MESSAGE, "speaker": "userid customerid user speaker name", "day": "date"}
-_OPENAI_KEYS = {"role", "content", "name", "type", "status", "phase", "refusal", "annotations", "audio"} | {
-    "id",
-    "tool_calls",
-    "tool_call_id",
-    "function_call",
-}
+_OPENAI_KEYS = {
+    "id", "type", "role", "name", "content", "status", "phase", "refusal", "annotations", "audio",
+    "tool_calls", "tool_call_id", "function_call",
+}  # fmt: skip
 
 
 def read(record: dict[str, Any], place: str, options: ReadOptions) -> Draft:

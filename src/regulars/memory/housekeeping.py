@@ -1,0 +1,58 @@
+"""What happens with nobody asking: idle conversations end, and what has expired is deleted."""
+
+import asyncio
+import itertools
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from regulars.clock import MINUTE
+from regulars.errors import safe_text
+from regulars.memory import retention
+from regulars.memory.documents import Transaction, transact_each
+from regulars.memory.session import end_if_idle
+from regulars.memory.space import Space
+from regulars.memory.tally import Tally
+from regulars.memory.transcript import check_page
+
+log = logging.getLogger("regulars.memory")
+
+_SWEEP_SECONDS = 2
+_SWEEP_PAGE = 100
+
+
+class Housekeeper:
+    def __init__(self, space: Space, tally: Tally) -> None:
+        self._storage = space.storage
+        self._tally = tally
+        self._chores: dict[str, Callable[[Transaction, str], Awaitable[int | None]]] = {
+            space.live: partial(end_if_idle, space),
+            space.customers: partial(retention.expire, space),
+            space.pages: check_page,
+        }
+
+    async def run(self) -> None:
+        """Sweep whenever something is due, until cancelled."""
+        purged = time.monotonic()
+        while True:
+            await asyncio.sleep(_SWEEP_SECONDS)
+            try:
+                await self._tally.save()
+                anything_due = any([await self._storage.due(prefix, limit=1) for prefix in self._chores])
+                if anything_due or time.monotonic() - purged > MINUTE:
+                    await self.sweep()
+                    purged = time.monotonic()
+            except Exception as error:
+                log.warning("expiry is put off: %s", safe_text(error))
+
+    async def sweep(self, *, pages: int | None = None) -> int:
+        """End idle conversations and delete what has expired. Returns how much was deleted."""
+        deleted = 0
+        for prefix, chore in self._chores.items():
+            for _ in itertools.islice(itertools.count(), pages):
+                due = [document.key for document in await self._storage.due(prefix, limit=_SWEEP_PAGE)]
+                deleted += sum(filter(None, await transact_each(self._storage, chore, due)))
+                if len(due) < _SWEEP_PAGE:
+                    break
+        return deleted + await self._storage.purge()
