@@ -41,7 +41,7 @@ def examples(folder: Path) -> list[Turn]:
         *_balanced(_multidogo(folder), 500, rng),
     ]
     turns = [_as_speech(one) if rng.random() < 0.15 else one for one in turns]
-    for language, readings in ("en", 48), ("fr", 36), ("es", 36), ("th", 36):
+    for language, readings in ("en", 48), ("fr", 36), ("es", 36), ("th", 48):
         turns += _written(language, readings)
     return [*turns, *_abcd(folder), *(one for one in _abcd(folder) if one.parts[0].acts)]
 
@@ -77,6 +77,8 @@ _SGD_ACTS = {
     },
 }
 
+_NAMED = "name|city|location|origin|destination|area|airlines|title|venue|host|ask_hotel|ask_restaurant"
+
 
 def _sgd(folder: Path) -> Iterator[Turn]:
     for record in records(folder, "sgd"):
@@ -99,8 +101,13 @@ def _sgd(folder: Path) -> Iterator[Turn]:
                 unknown |= {"inform", "doing", "closing"}
             if "INFORM" in theirs and "prefer" in said["text"]:
                 unknown.add("preference")
-            if re.search(r"\bname\b", said["text"]):
-                unknown.add("ask_name")
+            asked = " ".join(
+                act[1] for frame in said["frames"] for act in frame["acts"] if act[0] == "REQUEST"
+            )
+            if role == "agent" and re.search(_NAMED, asked):
+                acts.add("ask_other")
+            elif "ask" in acts:
+                unknown.add("ask_other")
             yield turn(role, said["text"], acts, unknown, frame["service"].partition("_")[0])
 
 
@@ -108,6 +115,7 @@ _STAR_ACTS = {
     r"^ask_name": "ask_name",
     r"successful|succeeded|confirmed|confirm_rsvp|ride_confirm_booking": "done",
     r"failed|unavailable|not_available|no_venue|nothing_found|cannot_auth": "failed",
+    rf"^(?!hotel_ask_name)(?=.*ask_).*(?:{_NAMED})": "ask_other",
     r"_available$|_ask_|^ask_": "ask",
     r"bye|anything_else": "closing",
     r"forecast|rating|_step|instructions|balance|price|details|search_result": "inform",
@@ -123,6 +131,8 @@ def _star(folder: Path) -> Iterator[Turn]:
                 yield turn("agent", said["text"], [], {"ask", "inform"}, domain)
             elif act and domain != "trivia":
                 unknown = {"ask", "closing"} | ({"inform", "promised"} if act == "done" else set())
+                if re.search("ask_name|departure|manufacturer", said["label"]) and act == "ask":
+                    unknown |= {"ask_name", "ask_other"}
                 yield turn("agent", said["text"], [act], unknown, domain)
 
 
@@ -174,7 +184,7 @@ def _multidogo(folder: Path) -> Iterator[Turn]:
 
 _LETTERS = {
     "customer": dict(zip("rqpwsufynt", get_args(CustomerAct), strict=True)),
-    "agent": dict(zip("dgxmianch", get_args(AgentAct), strict=True)),
+    "agent": dict(zip("dgxmianoch", get_args(AgentAct), strict=True)),
 }
 
 
@@ -203,6 +213,10 @@ def _abcd_turn(said: dict[str, Any], marks: str, flow: str) -> Turn:
         re.IGNORECASE,
     ):
         unknown.add("closing")
+    if "ask_name" not in acts and re.search(
+        r"(?i)which|brand|item|product|address|maiden|state", said["turn"]
+    ):
+        unknown.add("ask_other")
     if acts & {"request", "question", "problem"}:  # which of these comes second in a turn was not labelled
         unknown.add("problem")
     return turn(said["party"], said["turn"], acts, unknown, f"abcd {flow}")
@@ -231,11 +245,11 @@ _GOES_WITH = {
 def _written(language: str, readings: int) -> list[Turn]:
     """Each line in several readings, then pairs of them run together as people run them."""
     rng = random.Random(language)
-    grammar = Grammar(language, rng)
+    grammar = Grammar(language)
     parts: dict[str, list[Part]] = {"customer": [], "agent": []}
     for label, lines in grammar.labelled.items():
         role = next(role for role, acts in ACTS_OF.items() if label == role or label in acts)
-        acts = frozenset({label} - {role})
+        acts = frozenset({label, "ask" if label == "ask_other" else label} - {role})
         unknown = _GOES_WITH.get(label, ())
         for line in lines:
             parts[role] += [Part(text, acts, frozenset(unknown)) for text in grammar.readings(line, readings)]
@@ -249,10 +263,13 @@ def _written(language: str, readings: int) -> list[Turn]:
             rest = second.text if re.match(r"I\b", second.text) else second.text[0].lower() + second.text[1:]
             pair = first._replace(text=_capital(first.text.rstrip(".!? "))), second._replace(text=join + rest)
             turns.append(Turn(role, pair, language))
-    return [_hesitant(one, rng) if language != "th" and rng.random() < 0.25 else one for one in turns]
+    return turns if language == "th" else list(map(_perhaps_spoken, turns))
 
 
-def _hesitant(one: Turn, rng: random.Random) -> Turn:
+def _perhaps_spoken(one: Turn) -> Turn:
+    rng = random.Random(one.parts[-1].text)
+    if rng.random() > 0.25:
+        return one
     first, *rest = _as_speech(one).parts
     filler = rng.choice(_FILLERS[one.domain]) if rng.random() < 0.4 else ""
     spaced = (part._replace(text=" " + part.text) for part in rest)

@@ -56,7 +56,7 @@ class Tagger(Trunk):
 
 
 class Classifier(Trunk):
-    def __init__(self, labels: int, width: int = 72, hidden: int = 192) -> None:
+    def __init__(self, labels: int, width: int = 64, hidden: int = 192) -> None:
         super().__init__(width)
         self.hidden = nn.Linear(WIDTH + width, hidden)
         self.labels = nn.Linear(hidden, labels)
@@ -79,7 +79,7 @@ def fit(model: Trunk, examples: Sequence[T], loss_of: Callable[[Sequence[T]], Te
         for optimiser in optimisers
     ]
     order = list(examples)
-    rng = random.Random(0)
+    rng = random.Random(torch.initial_seed())
     model.train()
     for epoch in range(epochs):
         rng.shuffle(order)

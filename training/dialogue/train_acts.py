@@ -1,7 +1,8 @@
-"""Train the dialogue-act classifier, or with --hold-out measure it on domains that it has not seen."""
+"""Train the dialogue-act classifiers, or with --hold-out measure one on domains that it has not seen."""
 
 import argparse
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from regulars.extraction.local.acts import ACTS, cut
+from regulars.extraction.local.acts import ACTS, COMMITTEE, cut
 from regulars.extraction.local.encoder import Encoded
 from regulars.extraction.local.network import Tokens
 from regulars.extraction.local.reading import Encodings, split
@@ -76,6 +77,11 @@ def scores(model: Classifier, batch: Sequence[Example]) -> tuple[Tensor, Tensor,
     return logits, torch.from_numpy(np.vstack([example.absent for example in batch])), best, columns
 
 
+def loss(model: Classifier, batch: Sequence[Example]) -> Tensor:
+    logits, absent, best, _ = scores(model, batch)
+    return (softplus(logits[absent]).sum() + 1.5 * softplus(-best).sum()) / len(batch)
+
+
 def report(model: Classifier, held_out: Sequence[Example]) -> None:
     with torch.no_grad():
         logits, absent, best, acts = scores(model, held_out)
@@ -93,22 +99,19 @@ def main() -> None:
     parser.add_argument(
         "--hold-out", nargs="+", default=[], metavar="DOMAIN", help="measure, and ship nothing"
     )
-    parser.add_argument("--epochs", type=int, default=6)
+    parser.add_argument("--epochs", type=int, default=7)
     args = parser.parse_args()
-    torch.manual_seed(0)
     turns = examples(args.corpora)
-    model = Classifier(len(ACTS))
-
-    def loss(batch: Sequence[Example]) -> Tensor:
-        logits, absent, best, _ = scores(model, batch)
-        return (softplus(logits[absent]).sum() + 1.5 * softplus(-best).sum()) / len(batch)
-
     print(f"{len(turns):,} turns", flush=True)
-    fit(model, prepare([turn for turn in turns if turn.domain not in args.hold_out]), loss, args.epochs)
-    if args.hold_out:
-        report(model, prepare([turn for turn in dict.fromkeys(turns) if turn.domain in args.hold_out]))
-    else:
-        ship(model, "acts")
+    seen = prepare([turn for turn in turns if turn.domain not in args.hold_out])
+    for seed, name in enumerate(COMMITTEE[:1] if args.hold_out else COMMITTEE):
+        torch.manual_seed(seed)
+        model = Classifier(len(ACTS))
+        fit(model, seen, partial(loss, model), args.epochs)
+        if args.hold_out:
+            report(model, prepare([turn for turn in dict.fromkeys(turns) if turn.domain in args.hold_out]))
+        else:
+            ship(model, name)
 
 
 if __name__ == "__main__":

@@ -14,9 +14,9 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from regulars.extraction.local.encoder import Encoded
-from regulars.extraction.local.names import TAGS
 from regulars.extraction.local.network import Tokens
 from regulars.extraction.local.reading import Encodings, split
+from regulars.extraction.local.tagging import TAGS
 from training.corpora import CachedEncoder, records
 from training.dialogue.act_examples import examples
 from training.dialogue.model import Tagger, fit, ship
@@ -30,9 +30,19 @@ _LOCALES = {
     "es": ["es_ES", "es_MX", "es_CO", "es_AR"] * 9 + _WORLD.split(),
     "th": ["th_TH"],
 }
-_READINGS = {"en": 230, "fr": 170, "es": 170, "th": 280}
+_READINGS = {"en": 180, "fr": 140, "es": 140, "th": 240}
 # The commonest forms, by how their lines begin, get more readings.
-_COMMON = "<hi>{my", "<hi>{this", "{|", "<bare>"
+_COMMON = (
+    "<hi>{my",
+    "<hi>{this",
+    "{|Bonjour, |Oui",
+    "{|Hola, |Sí",
+    "{|สวัสดี",
+    "<hi>{it's",
+    "{|Bonjour, |Euh",
+    "{|Hola, |Eh",
+    "<bare>{",
+)
 # A name in marked text is ⟦its tag's number, then the name⟧.
 _MARK = re.compile(r"⟦(\d)(.*?)⟧")
 _DECLARES = r"\b(name('s| is)?|this is|i'?m|i am|it'?s)\W*$"
@@ -48,12 +58,16 @@ class Example(NamedTuple):
 
 class People:
     def __init__(self) -> None:
-        self.rng = random.Random(0)
+        self.rng = random.Random()
         self._fakers = {
             locale: Faker(locale) for locale in sorted({x for own in _LOCALES.values() for x in own})
         }
+        self.seed("")
+
+    def seed(self, seed: str) -> None:
+        self.rng.seed(seed)
         for faker in self._fakers.values():
-            faker.seed_instance(0)
+            faker.seed_instance(seed)
 
     def name(self, language: str = "en", full: bool = False) -> str:
         rng, faker = self.rng, self._fakers[self.rng.choice(_LOCALES[language])]
@@ -66,6 +80,12 @@ class People:
         name = form.format(
             first(), first(), last(), last(), rng.choice(["de", "van der", "de la", "al", "bin"])
         )
+        if language == "en" and " " in name and rng.random() < 0.02:
+            name = f"{name[0]}. {first()[0]}. {name.split()[-1]}"
+        if language != "th" and " " in name and rng.random() < 0.2:
+            # Faker's lists are short, so some surnames are made up, and some are also common words.
+            surname = self.word(language).title() if rng.random() < 0.3 else last()[:3] + last()[2:].lower()
+            name = f"{name.rpartition(' ')[0]} {surname}"
         if language == "en" and " " in name and rng.random() < 0.04:
             name = f"{name.split()[0]} {rng.choice(_PREFIXES)}{name.split()[-1]}"
         return rng.choices([name, name.lower(), name.capitalize(), name.upper()], [78, 14, 6, 2])[0]
@@ -86,13 +106,16 @@ def _marked(tag: str, name: str) -> str:
     return f"⟦{TAGS.index(tag)}{name}⟧"
 
 
-def _slots(people: People, language: str) -> dict[str, Callable[[], str]]:
+def _slots(people: People, language: str, said: Sequence[str]) -> dict[str, Callable[[], str]]:
     return {
+        "<said>": lambda: people.rng.choice(said),
+        "<part>": lambda: _marked("bare", people.name(language).split()[-1]),
         **{f"<{tag}>": lambda tag=tag: _marked(tag, people.name(language)) for tag in TAGS[1:]},
         "<full>": lambda: _marked("bare", people.name(language, full=True)),
         "<other>": lambda: people.name(language),
         "<first>": lambda: people.name(language).split()[0],
         "<word>": lambda: people.word(language),
+        "<Word>": lambda: people.word(language).capitalize(),
         "<user>": people.user,
         "<code>": people.code,
         "<mail>": lambda: f"{people.user()}@example.com",
@@ -100,14 +123,23 @@ def _slots(people: People, language: str) -> dict[str, Callable[[], str]]:
 
 
 def _written(people: People) -> Iterator[str]:
-    grammar = Grammar("names", people.rng)
+    grammar = Grammar("names")
     for heading, lines in grammar.labelled.items():
         language = heading.partition(".")[2]
-        slots = _slots(people, language)
+        slots = _slots(people, language, _said(language))
         for line in lines:
+            people.seed(line)  # so that editing one line leaves the others' encodings in the cache
             for _ in range(_READINGS[language] * (3 if line.startswith(_COMMON) else 1)):
-                text = grammar.expand(line, slots)
-                yield spoken(text) if language != "th" and people.rng.random() < 0.25 else text
+                text = grammar.expand(line, people.rng, slots)
+                is_spoken = language != "th" and people.rng.random() < (0.5 if "<said>" in line else 0.25)
+                yield spoken(text) if is_spoken else text
+
+
+def _said(language: str) -> list[str]:
+    """What may follow a name. In speech nothing else shows where the name ends."""
+    grammar = Grammar(language)
+    lines = [line for act in ("request", "question", "problem") for line in grammar.labelled[act]]
+    return [text for line in lines for text in grammar.readings(line, 12)]
 
 
 def _abcd(folder: Path, people: People) -> Iterator[str]:
@@ -156,7 +188,8 @@ def _others(folder: Path, people: People) -> Iterator[str]:
     """Turns of the act classifier's, in which nobody gives their name. Some get another person's."""
     introduces = re.compile(
         r"name|this is|speaking|talking|is th|i'm \w+\W*$|it's \w+\W*$|paula|ngozi|chen wei|mr |sam from"
-        r"|appelle|suis|c'est|ici|llamo|soy|habl|ชื่อ|คุณ",
+        r"|do i have|reached|through to|would that be|^(mrs?|ms|madame|monsieur) |appelle|suis|c'est|ici"
+        r"|llamo|soy|habl|señor|^.?(doña|don) |ชื่อ|คุณ",
         re.IGNORECASE,
     )
     someone = re.compile(
@@ -169,7 +202,7 @@ def _others(folder: Path, people: People) -> Iterator[str]:
         if not introduces.search(text := "".join(part.text for part in turn.parts))
         if turn.role == "customer" or "ask" in turn.parts[0].acts or people.rng.random() < 0.1
     ]
-    yield from people.rng.sample(texts, 8_000)
+    yield from people.rng.sample(texts, 16_000)
     for text in [text for text in texts if someone.search(text)][:1_200]:
         yield someone.sub(
             lambda found: people.rng.choice(["", f"{found[0]} "][: 1 + (" " in found[0])]) + people.name(),
@@ -200,14 +233,12 @@ def _token_tags(text: str, tags: np.ndarray, encoded: Encoded) -> np.ndarray:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, help="the folder of the corpora's .jsonl.gz files")
-    parser.add_argument("--epochs", type=int, default=7)
+    parser.add_argument("--epochs", type=int, default=6)
     args = parser.parse_args()
     torch.manual_seed(0)
     people = People()
-    marked = [
-        *_written(people),
-        *(text for corpus in (_abcd, _star, _others) for text in corpus(args.corpora, people)),
-    ]
+    marked = [text for corpus in (_abcd, _star, _others) for text in corpus(args.corpora, people)]
+    marked += _written(people)
     model = Tagger(len(TAGS))
 
     def loss(batch: Sequence[Example]) -> Tensor:

@@ -10,6 +10,7 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
+from zlib import crc32
 
 from regulars.extraction import vocabulary
 
@@ -44,7 +45,7 @@ class Topic(NamedTuple):
         things = sorted(self.things)
         if len(things) > _MAX_THINGS:
             # Dropping the rest would make requests that differ only there the same.
-            things[_MAX_THINGS - 1 :] = [_digest(" ".join(things[_MAX_THINGS - 1 :]))]
+            things[_MAX_THINGS - 1 :] = [f"{crc32(' '.join(things[_MAX_THINGS - 1 :]).encode()):x}"]
         parts = sorted(self.actions), things, sorted(self.references)[:_MAX_REFERENCES]
         return "|".join([_VERSION, *map(" ".join, parts), _FOLLOW_UP * self.follows_up])
 
@@ -75,30 +76,39 @@ def same_request(topic_a: str, topic_b: str) -> bool:
     return bool(a.actions & b.actions) and (_is_vague_follow_up(a) or _is_vague_follow_up(b))
 
 
+def is_ambiguous(topic: str, open_topics: Iterable[str]) -> bool:
+    """Whether it could mean several of them, as "my refund" may."""
+    return len({other for other in open_topics if same_request(topic, other)}) > 1
+
+
 def unambiguous(topic: str, open_topics: Iterable[str]) -> str:
-    """`topic`, or one that matches no other if it could mean several, as "my refund" may."""
-    matches = {other for other in open_topics if same_request(topic, other)}
-    return topic if len(matches) < 2 else _AMBIGUOUS + topic
+    """`topic`, or one that matches no other if it could mean several."""
+    return _AMBIGUOUS + topic if is_ambiguous(topic, open_topics) else topic
 
 
 def analyse(text: str) -> Topic:
     """Sort a text's words into actions, things and reference numbers, and drop the rest."""
     text = _HYPHENATED.sub(_as_one_code, _NOT_ABOUT.sub(" ", _plain(text)))
-    follows_up = bool(vocabulary.FOLLOW_UP.search(text))
-    concepts = {match.lastgroup or "" for match in vocabulary.CONCEPTS.finditer(text)}
+    chases = bool(vocabulary.FOLLOW_UP.search(text))
+    concepts, words = _concepts_and_words(_AMOUNT.sub(" ", text))
     actions = concepts & vocabulary.ACTIONS
     things, references = concepts - actions, set()
     things |= {f"${re.sub('[^0-9]', '', amount)}" for amount in _AMOUNT.findall(text)}
-    for word in _other_words(_AMOUNT.sub(" ", text)):
+    for word in words:
         if sum(map(str.isdigit, word)) >= 3:
             references.add(word[-_MAX_WORD:])
         else:
             things.add(word[:_MAX_WORD] if _THAI.match(word) else _stem(word))
     if actions & vocabulary.SPECIFIC_ACTIONS:
         actions -= vocabulary.GENERAL_ACTIONS
-    elif not actions and not concepts and follows_up and vocabulary.ORDER.search(text):
+    elif not actions and not concepts and chases and vocabulary.ORDER.search(text):
         actions = {"deliver"}
-    return Topic(frozenset(actions), frozenset(things), frozenset(references), follows_up)
+    return Topic(frozenset(actions), frozenset(things), frozenset(references), chases)
+
+
+def follows_up(text: str) -> bool:
+    """Whether a text asks after something that was asked for before."""
+    return bool(vocabulary.FOLLOW_UP.search(_plain(text)))
 
 
 def thing_words(text: str) -> list[str]:
@@ -132,9 +142,16 @@ def _as_one_code(hyphenated: re.Match[str]) -> str:
     return hyphenated[0].replace("-", "") if any(map(str.isdigit, hyphenated[0])) else hyphenated[0]
 
 
-def _other_words(text: str) -> list[str]:
-    words = _WORD.findall(vocabulary.THAI_FILLER.sub(" ", vocabulary.CONCEPTS.sub(" ", text)))
-    return [word for word in words if word not in vocabulary.FILLER and (len(word) > 1 or word.isdigit())]
+def _concepts_and_words(text: str) -> tuple[set[str], list[str]]:
+    """The concepts that the vocabulary knows, and the other words that are not filler."""
+    concepts = set()
+
+    def take(match: re.Match[str]) -> str:
+        concepts.add(match.lastgroup or "")
+        return " "
+
+    words = _WORD.findall(vocabulary.THAI_FILLER.sub(" ", vocabulary.CONCEPTS.sub(take, text)))
+    return concepts, [w for w in words if w not in vocabulary.FILLER and (len(w) > 1 or w.isdigit())]
 
 
 def _is_vague_follow_up(topic: Topic) -> bool:
@@ -143,9 +160,3 @@ def _is_vague_follow_up(topic: Topic) -> bool:
 
 def _stem(word: str) -> str:
     return (word.removesuffix("s").removesuffix("e") if len(word) > 3 else word)[:_STEM]
-
-
-def _digest(text: str) -> str:
-    from zlib import crc32
-
-    return f"{crc32(text.encode()):x}"

@@ -57,9 +57,8 @@ def _either(latin: str, thai: str) -> str:
     return rf"\b(?:{latin})\b|{thai}"
 
 
-CONCEPTS = re.compile(
-    "|".join(f"(?P<{name}>{_either(*words)})" for name, words in (_ACTIONS | _THINGS).items())
-)
+_CONCEPTS = "|".join(f"(?P<{name}>{_either(*words)})" for name, words in (_ACTIONS | _THINGS).items())
+CONCEPTS = re.compile(rf"(?:\b(?=[a-z])|(?=[\u0e01-\u0e4e]))(?:{_CONCEPTS})")  # The guard is for speed.
 
 THAI_ACTIONS = re.compile("|".join(thai for _, thai in _ACTIONS.values()))
 ORDER = re.compile(_either("order|commande|pedido", "คำสั่งซื้อ|ของที่สั่ง"))

@@ -2,7 +2,7 @@ import pytest
 
 from regulars.extraction.local.encoder import Encoder
 from regulars.extraction.local.reading import Encodings
-from tests.extraction.dialogue import closing_suite
+from tests.extraction.dialogue import suites
 
 
 @pytest.fixture(scope="session")
@@ -13,4 +13,4 @@ def encodings():
 @pytest.fixture
 def read(encodings):
     """Extracts from lines such as "C: I want a refund" and "A: Done"."""
-    return lambda *lines, open_intents=(): closing_suite.read(encodings, lines, open_intents)
+    return lambda *lines, open_intents=(): suites.read(encodings, lines, open_intents)

@@ -18,6 +18,10 @@ ASK = "A: Could I take your name?"
         (["C: My name is Jon Pratt.", "C: Sorry, it's John Pratt, not Jon."], "John Pratt"),
         (["C: My name is Joseph Lindqvist.", "C: Call me Joe."], "Joseph Lindqvist"),
         (["A: Am I speaking with Petra Novak?", "C: Yes, speaking."], "Petra Novak"),
+        (["C: I'm Ada Clark.", "C: Sorry, Clarke with an E."], "Ada Clarke"),
+        (["C: I'm Ada Clark.", "C: Sorry, my surname is Whitby now."], "Ada Whitby"),
+        ([ASK, "C: Bond. Emma Bond."], "Emma Bond"),
+        (["C: I'm Ada Clark.", "A: And the passenger's name?", "C: Ida Clark"], "Ada Clark"),
     ],
 )
 def test_the_customers_own_name_is_kept_as_spelled(read, lines, name):
@@ -36,6 +40,8 @@ def test_the_customers_own_name_is_kept_as_spelled(read, lines, name):
         ["A: Welcome back, Petra Novak!", "C: Yes, hello."],
         ["A: What is your mother's maiden name?", "C: Castellano"],
         ["A: Who should receive the transfer?", "C: Marco Bellini"],
+        ["A: Which branch was it?", "C: Kingston Park"],
+        ["C: I'd like to add a passenger.", "A: And the name?", "C: Marco Bellini"],
         [ASK, "C: Why do you need that?"],
     ],
 )

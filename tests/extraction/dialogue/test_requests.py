@@ -2,7 +2,7 @@ import pytest
 
 from regulars.extraction.contract import OpenIntent
 from regulars.extraction.topics import same_request, topic_of
-from tests.extraction.dialogue import closing_suite
+from tests.extraction.dialogue import suites
 
 REFUND = "C: I'd like a refund for the kettle, please."
 KETTLE = OpenIntent("kettle", "refund for the kettle", topic_of("refund for the kettle"))
@@ -20,6 +20,7 @@ def outcomes(extraction):
         (["A: I've asked my supervisor, who will call you tomorrow.", "C: Thanks, bye."], "promised"),
         (["A: Let me look at that.", "C: Thanks."], "cut_off"),
         (["A: There is a ten dollar fee.", "C: Then forget it, I'll keep it."], "withdrawn"),
+        (["A: I can't do that now, the payment has gone out."], "failed"),
         (["A: It didn't go through.", "C: Can you try again?", "A: It has been refunded now."], "done"),
     ],
 )
@@ -89,7 +90,7 @@ def test_what_the_agent_recalls_is_not_asked_again(read):
     ],
 )
 def test_a_settlement_matches_an_intent_that_arrives_late(read, lines):
-    assert closing_suite.closed_by(read(*lines), [KETTLE]) == {"kettle"}
+    assert suites.closed_by(read(*lines), [KETTLE]) == {"kettle"}
 
 
 @pytest.mark.parametrize(
@@ -102,17 +103,10 @@ def test_a_settlement_matches_an_intent_that_arrives_late(read, lines):
     ],
 )
 def test_news_of_something_else_leaves_an_intent_open(read, lines):
-    assert closing_suite.closed_by(read(*lines, open_intents=[KETTLE]), [KETTLE]) == set()
+    assert suites.closed_by(read(*lines, open_intents=[KETTLE]), [KETTLE]) == set()
 
 
 def test_an_answered_question_settles_no_request(read):
     [question] = read("C: How long would a refund for the kettle take?", "A: Usually five days.").requests
     assert not question.is_open
     assert not same_request(question.topic, KETTLE.topic)
-
-
-@pytest.mark.parametrize("part", closing_suite.PARTS)
-def test_a_later_conversation_closes_what_it_settles_and_no_other(encodings, part):
-    score = closing_suite.score(encodings, part)
-    assert score.precision >= 0.95, score.misses
-    assert score.recall >= 0.85, score.misses

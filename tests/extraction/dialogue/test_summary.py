@@ -28,6 +28,19 @@ def notes(extraction):
         (["C: Bonjour, je veux résilier mon forfait.", "A: C'est fait."], "Résilier mon forfait : fait."),
         (["C: Hola, quiero cambiar mi dirección."], "Cambiar mi dirección: sin resolver."),
         (["C: ต้องการยกเลิกแพ็กเกจค่ะ", "A: ยกเลิกให้เรียบร้อยแล้วค่ะ"], "ยกเลิกแพ็กเกจ: เรียบร้อยแล้ว"),
+        (
+            ["C: My router is dead.", "A: Try restarting it.", "C: That worked!"],
+            "My router is dead: resolved.",
+        ),
+        (
+            [
+                "C: Please move my appointment to Friday.",
+                "A: Friday is fully booked, I'm afraid.",
+                "C: Monday then.",
+                "A: I've moved it to Monday.",
+            ],
+            "Move my appointment: done (“I've moved it to Monday”).",
+        ),
         (["C: Hello?", "A: Hello, how can I help?"], ""),
     ],
 )
@@ -62,6 +75,9 @@ def test_contact_details_are_not_kept(read, line, detail):
         (["C: it's order number four four eight one two"], ["order 44812"]),
         (["C: My router is dead.", "A: Your ticket number is 88301."], ["ticket 88301"]),
         (["A: Your zip code and order number?", "C: 90210"], []),
+        (["A: Your username and order number?", "C: kim2041", "C: 5501928"], ["order 5501928"]),
+        (["A: Your account ID and order ID?", "C: 5501928"], ["account/order 5501928"]),
+        (["C: My booking reference is XKQPLM."], ["reference XKQPLM"]),
         (["C: The order was 1200 dollars."], []),
         (["C: I prefer to be contacted by text."], ["I prefer to be contacted by text"]),
     ],
@@ -75,6 +91,9 @@ def test_reference_numbers_and_preferences_are_noted(read, lines, expected):
     [
         ("Hi, I'd really like to cancel my plan, please.", "cancel my plan"),
         ("uh yeah so i want my money back for the lamp", "refund for the lamp"),
+        ("Hi Priya, where is my parcel?", "where is my parcel?"),
+        ("I need a room for two my name is Angela", "room for two"),
+        ("I want to ask for an extension", "extension"),
         ("How can I cancel?", "how can I cancel?"),
         ("The shirt I want is too expensive.", "the shirt I want is too expensive"),
         ("No quiero un cambio", "no quiero un cambio"),

@@ -16,10 +16,16 @@ from regulars.extraction.local.reading import Sentence
 CustomerAct = Literal[
     "request", "question", "problem", "withdraw", "resolved", "persists", "preference", "yes", "no", "thanks"
 ]
-AgentAct = Literal["done", "doing", "failed", "promised", "inform", "ask", "ask_name", "closing", "recall"]
+AgentAct = Literal[
+    "done", "doing", "failed", "promised", "inform", "ask", "ask_name", "ask_other", "closing", "recall"
+]
+"""`ask_name` asks for the customer's name, and `ask_other` for that of another person or a place."""
 Act = CustomerAct | AgentAct
 ACTS: tuple[Act, ...] = (*get_args(CustomerAct), *get_args(AgentAct))
 _COLUMN = {act: column for column, act in enumerate(ACTS)}
+
+COMMITTEE = "acts-1", "acts-2", "acts-3"
+"""Networks that differ only in their seed. Each errs with confidence on odd wordings, but seldom the same."""
 
 _SUBJECT = r"i|we|you|it|they|je|j(?=['’])|nous|vous|il|on|yo|quiero|necesito|también|he|le|ya"
 _OPENER = (
@@ -27,7 +33,7 @@ _OPENER = (
     r"|reset|get|aussi|mon|ma|votre|la|pour|changer|annuler|mi|su|el|para|cambiar|cancelar|que"
 )
 _BREAK = re.compile(
-    rf"""(?<=[,;])\s+(?=(?:{_SUBJECT}|and|but|so|please|can|could|et|mais|y|pero)\b)
+    rf"""(?<=[,;])\s+(?=(?:{_SUBJECT}|and|but|so|please|can|could|is\ there|anything|et|mais|y|pero)\b)
     | \s+(?=(?:but|mais|pero)\s)
     | \s+(?=(?:and|et|y)\s+(?:(?:u[hm]|euh|eh)\s+)?(?:(?:{_SUBJECT})\b|(?:{_OPENER})(?:\s+\S+){{2}}))
     | (?<=;)\s+
@@ -48,12 +54,19 @@ class Clause(Struct, frozen=True):
     acts: frozenset[Act]
     """Those that are more likely than not."""
 
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
     def __getitem__(self, act: Act) -> float:
         return self.scores[_COLUMN[act]]
 
     def does(self, *acts: Act) -> bool:
         return not self.acts.isdisjoint(acts)
 
+
+Scored = tuple[int, str, Sequence[float], frozenset[Act]]
+"""A clause's fields after its sentence, which are the same wherever that sentence is said."""
 
 Turn = Sequence[Clause]
 """All that one side says before the other speaks."""
@@ -74,16 +87,18 @@ def cut(text: str, encoded: Encoded) -> list[tuple[int, int]]:
     return starts
 
 
-def clauses(sentences: Sequence[Sentence], encodings: Sequence[Encoded], tokens: Tokens) -> list[Clause]:
-    """The clauses of these sentences, with their acts."""
-    cuts = [cut(sentence.text, encoded) for sentence, encoded in zip(sentences, encodings, strict=True)]
-    firsts = np.searchsorted(tokens.sentence, np.arange(len(sentences))).tolist()
-    starts = [first + token for first, own in zip(firsts, cuts, strict=True) for _, token in own]
-    scores = iter(shipped("acts").classify(tokens, np.array(starts, np.intp)).tolist())
+def classify(texts: Sequence[str], encodings: Sequence[Encoded], tokens: Tokens) -> list[list[Scored]]:
+    """The clauses of each text, with their acts."""
+    cuts = [cut(text, encoded) for text, encoded in zip(texts, encodings, strict=True)]
+    firsts = np.searchsorted(tokens.sentence, np.arange(len(texts))).tolist()
+    starts = np.array([first + token for first, own in zip(firsts, cuts, strict=True) for _, token in own])
+    scores = iter(np.mean([shipped(name).classify(tokens, starts) for name in COMMITTEE], axis=0).tolist())
     return [
-        Clause(sentence, start, sentence.text[start:end].rstrip(), row := next(scores), _likely(row))
-        for sentence, own in zip(sentences, cuts, strict=True)
-        for start, end in pairwise([*(start for start, _ in own), len(sentence.text)])
+        [
+            (start, text[start:end].rstrip(), row := next(scores), _likely(row))
+            for start, end in pairwise([*(start for start, _ in own), len(text)])
+        ]
+        for text, own in zip(texts, cuts, strict=True)
     ]
 
 

@@ -15,44 +15,51 @@ LIKELY = 0.5
 SURE = 0.8
 
 
-def _words(latin: str, thai: str = "(?!)") -> re.Pattern[str]:
+def words(latin: str, thai: str = "(?!)") -> re.Pattern[str]:
     return re.compile(rf"\b(?:{latin})\b|{thai}", re.IGNORECASE)
 
 
-ANOTHER = _words(
+ANOTHER = words(
     r"also|another (?:thing|question|issue|problem)|as well|second(?:ly)?(?=,| thing)|one more|other thing"
     r"|while (?:i|you|we)|separately|too(?=\W*$)|aussi|autre chose|également|también|otra cosa|además",
     "อีกเรื่อง|แล้วก็",
 )
-AND = _words("and|plus|et|y", "และ")
-BUT = _words("but|however|mais|pero", "แต่")
-INSTEAD = _words("instead|rather|in that case|plutôt|à la place|mejor|en su lugar", "แทน|งั้น")
-ALL = _words("both|all (?:of )?(?:that|those|three)|les deux|ambos|ambas|las dos", "ทั้งสอง")
-PRONOUN = _words("it|them|they")
-GENERIC = _words(
+AND = words("and|plus|et|y", "และ")
+BUT = words("but|however|mais|pero", "แต่")
+INSTEAD = words("instead|rather|in that case|plutôt|à la place|mejor|en su lugar", "แทน|งั้น")
+REVISES = words(
+    r"instead|actually|rather|make (?:it|that)|change (?:it|that)|[hw]\w+ about|let['’]?s (?:try|go|do)"
+    "|plutôt|finalement|mejor|al final",
+    "แทน|งั้น",
+)
+ALL = words("both|all (?:of )?(?:that|those|three)|les deux|ambos|ambas|las dos", "ทั้งสอง")
+PRONOUN = words("it|them|they")
+ACTS_ON_IT = words(r"\w+ (?:it|them)")
+GENERIC = words(
     r"questions?|more (?:about|info\w*)|information|(?:an?|some) (?:issue|problem|trouble)"
     r"|assistance|something"
 )
-ABOUT = _words("about|regarding|sujet|concernant|propos|(?:llama|es) por|sobre", "เรื่อง")
-OFFER = _words("discount|offer|remise|réduction|descuento|oferta", "ส่วนลด")
-WHY = _words("why|reason|pourquoi|motif|por qué|motivo", "ทำไม|เหตุผล")
-WHICH = _words(
+ABOUT = words("about|regarding|sujet|concernant|propos|(?:llama|es) por|sobre", "เรื่อง")
+OFFER = words("discount|offer|remise|réduction|descuento|oferta", "ส่วนลด")
+WHY = words("why|reason|pourquoi|motif|por qué|motivo", "ทำไม|เหตุผล")
+WHICH = words(
     "which|the \\w+ or the \\w+|what (?:item|product|is it|was it|did you)"
     "|quel(?:le)? (?:article|produit)|lequel|cuál de"
     "|qué (?:artículo|producto)",
     "ชิ้นไหน|อันไหน|สินค้าอะไร",
 )
-_PURCHASE = _words(
+_PURCHASE = words(
     "^it['’]?s for|bought|ordered|purchased|returned|sent back|acheté|commandé|renvoyé|compré|pedí|devolví",
     "ซื้อ",
 )
-_OWNS = _words("(?:my|our|the) (?!name|order|account)\\w+")
-_MONEY = _words("paid|money|credited|payment|versée?|argent|pagad[oa]|pagó|dinero|abon\\w+", "เงิน|โอน")
-_WHETHER_DONE = _words(
+_OWNS = words("(?:my|our|the) (?!name|order|account)\\w+")
+_MONEY = words("paid|money|credited|payment|versée?|argent|pagad[oa]|pagó|dinero|abon\\w+", "เงิน|โอน")
+_WHETHER_DONE = words(
     r"has|have (?:you|the|they|my)|was|were|did|whether|ready|est-ce que|a-t-\w+|ya", "หรือยัง"
 )
-_YES = _words("yes|yep|it (?:has|did)|(?:we|they) (?:have|did)|oui|sí", "ใช่")
-_NOT_YET = _words(r"will|ll|should|soon|not|sera|pas|no|\w+rá", "จะ|ยัง")
+_YES = words("yes|yep|it (?:has|did)|(?:we|they) (?:have|did)|oui|sí", "ใช่")
+_NO = words("no(?! (?:problem|worries))|non")
+_NOT_YET = words(r"will|ll|should|soon|next|tomorrow|not|sera|pas|no|\w+rá", "จะ|ยัง")
 
 
 def kind_of(clause: Clause) -> Kind:
@@ -72,8 +79,9 @@ def outcome_in(clause: Clause) -> Outcome | None:
     """The outcome that an agent's clause reports."""
     outcomes: tuple[Literal["promised", "failed", "done"], ...] = "promised", "failed", "done"
     outcome = max(outcomes, key=clause.__getitem__)
-    if outcome == "done" and clause["promised"] >= max(LIKELY, clause["done"] - 0.25):
-        outcome = "promised"  # A request that is wrongly closed is lost, so doubt keeps it open.
+    otherwise = max(outcomes[:2], key=clause.__getitem__)
+    if clause[otherwise] >= max(LIKELY, clause["done"] - 0.4):
+        outcome = otherwise  # A request that is wrongly closed is lost, so doubt keeps it open.
     rival = max(clause["inform"], clause["doing"]) - 0.1
     is_a_question = clause.text.endswith("?") and outcome != "promised" and not clause.does("closing")
     return outcome if clause[outcome] >= max(LIKELY, rival) and not is_a_question else None
@@ -91,8 +99,19 @@ def says_yes(turn: Turn) -> bool:
     return bool(turn) and turn[0].does("yes") and not turn[0].does("no")
 
 
+def is_a_bare_reply(turn: Turn) -> bool:
+    """Whether an agent says "we do" or "no" and little else, which may be an answer or mere assent."""
+    return len(turn) == 1 and turn[0].does("yes", "no") and not asks_for_details(turn[0])
+
+
 def takes_leave(turn: Turn) -> bool:
-    return turn[-1].does("thanks", "no") and not any(clause.does(*KINDS, "persists") for clause in turn)
+    """A bare "no" or "nothing" is not enough, as it may answer "did that work?"."""
+    is_a_bare_no = turn[-1].does("no") and " " not in turn[-1].text and turn[-1]["thanks"] < SURE
+    return (
+        turn[-1].does("thanks")
+        and not is_a_bare_no
+        and not any(clause.does(*KINDS, "persists") for clause in turn)
+    )
 
 
 def describes_an_item(clause: Clause) -> bool:
@@ -104,6 +123,12 @@ def is_its_subject(before: Clause, clause: Clause) -> bool:
     return bool(PRONOUN.search(clause.text) and _OWNS.match(phrasing.trimmed(before.text)))
 
 
+def up_to_its_exception(clause: Clause) -> str:
+    """The clause's sentence, short of a later "but": "you fixed the tap but not the sink"."""
+    exception = BUT.search(clause.sentence.text, clause.end)
+    return clause.sentence.text[: exception.start() if exception else None]
+
+
 def bears_on(clause: Clause, said: frozenset[str], wanted: frozenset[str]) -> bool:
     """Whether a clause can settle what is `wanted`: "my lamp has arrived" says nothing of its refund."""
     if said or clause.does("withdraw") or not wanted & {"refund", "cancel", "change"}:
@@ -113,7 +138,7 @@ def bears_on(clause: Clause, said: frozenset[str], wanted: frozenset[str]) -> bo
 
 def answers(turn: Turn) -> bool:
     """Whether an agent's turn opens with a yes or a no, and asks nothing back."""
-    opens = _YES.match(turn[0].text) or re.match(r"(?i)no\b(?! (?:problem|worries))|non\b", turn[0].text)
+    opens = _YES.match(turn[0].text) or _NO.match(turn[0].text)
     return bool(opens) and len(turn[0].text) > 8 and not any(map(asks_for_details, turn))
 
 

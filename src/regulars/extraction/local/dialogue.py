@@ -1,29 +1,57 @@
 """All that the local extractor finds besides custom parameters: name, requests, summary and notes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from regulars.extraction import topics
 from regulars.extraction.contract import Extraction, Finding, Request
-from regulars.extraction.local import acts, names, notes, phrasing, summary
+from regulars.extraction.local import acts, names, notes, phrasing, summary, tagging
 from regulars.extraction.local.earlier import Earlier, as_question
-from regulars.extraction.local.language import language_of
 from regulars.extraction.local.matters import Matter
 from regulars.extraction.local.network import Tokens
 from regulars.extraction.local.reading import Encodings, Reading
 from regulars.extraction.local.tracker import follow
 
-_SENTENCES_AT_ONCE = 256
+_SENTENCES_AT_ONCE = 64
 
 
 def read(readings: Sequence[Reading], encodings: Encodings) -> list[Extraction]:
     """An extraction for each reading, with every field but `parameters`."""
-    encodings.fetch(sentence.text for reading in readings for sentence in reading.sentences)
-    return [_read(reading, encodings) for reading in readings]
+    heard = _Heard([sentence.text for reading in readings for sentence in reading.sentences], encodings)
+    return [_read(reading, heard, encodings) for reading in readings]
 
 
-def _read(reading: Reading, encodings: Encodings) -> Extraction:
-    turns, mentions = _listen(reading, encodings)
+class _Heard:
+    """What the networks make of each distinct sentence."""
+
+    def __init__(self, texts: Sequence[str], encodings: Encodings) -> None:
+        self._clauses: dict[str, list[acts.Scored]] = {}
+        self._mentions: dict[str, list[tagging.Tagged]] = {}
+        encoded = dict(zip(texts, encodings.fetch(texts), strict=True))
+        distinct = [text for text in encoded if len(encoded[text].offsets)]
+        for start in range(0, len(distinct), _SENTENCES_AT_ONCE):
+            some = distinct[start : start + _SENTENCES_AT_ONCE]
+            theirs = [encoded[text] for text in some]
+            tokens = Tokens.of(some, theirs)
+            self._clauses.update(zip(some, acts.classify(some, theirs, tokens), strict=True))
+            self._mentions.update(zip(some, tagging.tag(some, theirs, tokens), strict=True))
+
+    def turns(self, reading: Reading) -> list[acts.Turn]:
+        clauses = (
+            acts.Clause(s, *fields) for s in reading.sentences for fields in self._clauses.get(s.text, ())
+        )
+        return [list(turn) for _, turn in groupby(clauses, lambda clause: clause.sentence.role)]
+
+    def mentions(self, reading: Reading) -> list[tagging.Mention]:
+        return [
+            tagging.Mention(s, *fields)
+            for s in reading.sentences
+            for fields in self._mentions.get(s.text, ())
+        ]
+
+
+def _read(reading: Reading, heard: _Heard, encodings: Encodings) -> Extraction:
+    turns = heard.turns(reading)
     open_intents = reading.task.open_intents
     matters = follow(turns, Earlier(open_intents, encodings))
     references = notes.references(turns, open_intents)
@@ -33,29 +61,15 @@ def _read(reading: Reading, encodings: Encodings) -> Extraction:
     # What the agent only recalls is not asked for again, so it neither renews an intent nor is summarised.
     kept = [matter for matter in matters if matter.kind != "news" or matter.is_settled]
     still_open = {matter.intent for matter in kept if not matter.is_settled}
-    language = language_of(s.text for s in reading.sentences if s.role == "customer")
     return Extraction(
-        name=names.customer_name(turns, mentions),
-        requests=[_request(matter, [intent.topic for intent in open_intents]) for matter in kept],
+        name=names.customer_name(turns, heard.mentions(reading)),
+        requests=list(_requests(kept, reading)),
         closes=list(dict.fromkeys(m.intent.id for m in kept if m.intent and m.intent not in still_open)),
-        summary=summary.summarise([m for m in kept if m.kind != "news" or m.intent], references, language),
+        summary=summary.summarise(
+            [m for m in kept if m.kind != "news" or m.intent], references, reading.sentences
+        ),
         notes=[*(Finding(str(ref), ref.quote) for ref in references), *notes.preferences(turns)],
     )
-
-
-def _listen(reading: Reading, encodings: Encodings) -> tuple[list[acts.Turn], list[names.Mention]]:
-    """Run both networks."""
-    heard = [sentence for sentence in reading.sentences if len(encodings[sentence.text].offsets)]
-    clauses: list[acts.Clause] = []
-    mentions: list[names.Mention] = []
-    for start in range(0, len(heard), _SENTENCES_AT_ONCE):
-        sentences = heard[start : start + _SENTENCES_AT_ONCE]
-        texts = [sentence.text for sentence in sentences]
-        encoded = encodings.fetch(texts)
-        tokens = Tokens.of(texts, encoded)
-        clauses += acts.clauses(sentences, encoded, tokens)
-        mentions += names.mentions(sentences, encoded, tokens)
-    return [list(turn) for _, turn in groupby(clauses, lambda clause: clause.sentence.role)], mentions
 
 
 def _attach(matter: Matter, references: Sequence[notes.Reference]) -> None:
@@ -64,10 +78,20 @@ def _attach(matter: Matter, references: Sequence[notes.Reference]) -> None:
     matter.topic = matter.topic._replace(references=matter.topic.references | codes)
 
 
-def _request(matter: Matter, open_topics: Sequence[str]) -> Request:
-    quote, outcome = phrasing.quote(matter.clause), matter.outcome or "cut_off"
-    if matter.intent:
-        return Request(matter.intent.text, quote, outcome, matter.intent.topic)
-    is_only_a_question = matter.kind == "question" and not (matter.verdict or outcome == "promised")
-    topic = str(as_question(matter.topic) if is_only_a_question else matter.topic)
-    return Request(matter.title, quote, outcome, topics.unambiguous(topic, open_topics))
+def _requests(matters: Sequence[Matter], reading: Reading) -> Iterator[Request]:
+    open_topics = [intent.topic for intent in reading.task.open_intents]
+    said = " ".join(sentence.text for sentence in reading.sentences)
+    for matter in matters:
+        quote, outcome = phrasing.quote(matter.clause), matter.outcome or "cut_off"
+        if intent := matter.intent:
+            yield Request(phrasing.with_numbers_of(said, intent.text), quote, outcome, intent.topic)
+            continue
+        is_only_a_question = matter.kind == "question" and not (matter.verdict or outcome == "promised")
+        topic = str(as_question(matter.topic) if is_only_a_question else matter.topic)
+        # "Any news on my refund?", with two of them open, is not a third.
+        if not (
+            matter.topic.follows_up
+            and matter.is_vague
+            and topics.is_ambiguous(str(matter.topic), open_topics)
+        ):
+            yield Request(matter.title, quote, outcome, topics.unambiguous(topic, open_topics))

@@ -8,7 +8,7 @@ from regulars.extraction.contract import OpenIntent, Outcome
 from regulars.extraction.local import cues, phrasing
 from regulars.extraction.local.acts import Clause
 from regulars.extraction.local.cues import FAINT, SURE, Kind
-from regulars.extraction.topics import Topic, analyse, same_request, shared_things
+from regulars.extraction.topics import Topic, analyse, follows_up, same_request, shared_things
 from regulars.extraction.vocabulary import GENERAL_ACTIONS, THINGS
 
 # Actions that are steps of one another, so that naming one does not rule out another.
@@ -45,12 +45,18 @@ class Matter:
     resumed: bool = False
     """The agent has since gone on working, so what it explained or reported was only a step."""
 
+    revised_after: Clause | None = None
+    """The wording that it had when the customer last asked for another day or place."""
+
     @classmethod
     def of(cls, kind: Kind, clause: Clause, turn: int) -> "Matter":
-        text = phrasing.gist(clause.text)
-        if kind == "problem" and clause.start and cues.PRONOUN.search(text):
-            text = phrasing.gist(clause.sentence.text[: clause.start + len(clause.text)])
-        topic = analyse(text)._replace(follows_up=analyse(clause.text).follows_up)
+        text, sentence = phrasing.gist(clause.text), clause.sentence.text
+        start = 0 if kind == "problem" and cues.PRONOUN.search(text) else clause.start
+        if start < clause.start:  # "I ordered a lamp, but it is cracked"
+            text = phrasing.statement(sentence[: clause.end])
+        topic = analyse(text)._replace(follows_up=follows_up(clause.text))
+        if kind == "problem" and cues.BUT.match(sentence[clause.end :].lstrip()):
+            text = phrasing.statement(sentence[start:])  # "I keep trying, but nothing happens"
         return cls(kind, clause, text, topic, turn, topic)
 
     def apart(self) -> list["Matter"]:
@@ -70,7 +76,17 @@ class Matter:
 
     @property
     def title(self) -> str:
-        return f"{self.text} ({self.detail})" if self.detail else self.text
+        text = phrasing.without_particulars(self.text) if self.is_revised else self.text
+        return f"{text} ({self.detail.rstrip(' ?')})" if self.detail else text
+
+    @property
+    def is_revised(self) -> bool:
+        """Whether the day or place in `text` may no longer be the one that is wanted."""
+        if self.revised_after is not self.clause or self.kind != "request":
+            return False
+        return (
+            self.topic.actions <= {"book", "change"} and phrasing.without_particulars(self.text) != self.text
+        )
 
     @property
     def is_settled(self) -> bool:
@@ -96,8 +112,8 @@ class Matter:
     def is_small_talk(self) -> bool:
         """Whether it only sounded like a matter: nobody took it up, and it was no plain request."""
         is_ignored = not (self.outcome or self.attended or self.intent)
-        is_plain = self.kind == "request" and (self.topic.actions or self.topic.things & THINGS)
-        is_plain = is_plain or self._is_set_apart
+        names_a_task = self.kind == "request" and (self.topic.actions or self.topic.things & THINGS)
+        is_plain = names_a_task or self._is_set_apart
         return is_ignored and (not self._is_sure or (self.passed_over and not is_plain))
 
     @property
@@ -124,7 +140,8 @@ class Matter:
         if self.kind != "request":
             return is_about_it or not is_listed
         if old.kind != "request" or not old._is_sure:
-            return old.outcome is None or is_about_it or not (self._is_sure or self.topic.actions)
+            may_be_a_remedy = not self._is_sure or (old.kind, old.outcome) == ("problem", "failed")
+            return old.outcome is None or is_about_it or (may_be_a_remedy and not self.topic.actions)
         return self._restates_request(old, bool(is_listed))
 
     def absorb(self, new: "Matter") -> None:
@@ -162,7 +179,7 @@ class Matter:
     def _restates_request(self, old: "Matter", is_listed: bool) -> bool:
         if other_action(self.topic, old.topic):
             return False
-        if not _differ(self.topic.things, old.topic.things):
+        if not _differ(self.topic.things, old.topic.things) or cues.ACTS_ON_IT.match(self.text):
             return (
                 not (is_listed and self.topic.actions and old.topic.actions)
                 or overlap(self.topic, old.topic) > 0

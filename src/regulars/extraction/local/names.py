@@ -1,160 +1,155 @@
-"""The customer's own name. A tagger finds names, and the dialogue around them says whose they are."""
+"""The customer's own name: which of the names in a conversation is theirs, as they last spelled it."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
+from difflib import get_close_matches
 from typing import NamedTuple
-
-import numpy as np
 
 from regulars.extraction.contract import Finding
 from regulars.extraction.local.acts import Clause, Turn
-from regulars.extraction.local.cues import says_yes
-from regulars.extraction.local.encoder import Encoded, Floats
-from regulars.extraction.local.network import Tokens, shipped
-from regulars.extraction.local.reading import Sentence
+from regulars.extraction.local.cues import LIKELY, SURE, says_yes, words
+from regulars.extraction.local.tagging import Mention
 
-TAGS = ("none", "own", "bare", "checked")
-"""Said to be the speaker's; given with nothing to say whose; put to the customer by the agent."""
-
-_SURE = 0.5
-_SURE_WHEN_ASKED = 0.15
-_VERY_SURE = 0.8
-
-_WORD = re.compile(r"[^\s,;:!?¿¡()\[\]\"“”/\\*]+")
-_SURNAME_FIRST = re.compile(r"(\w+) (?=\w+ \1$)")  # "okafor nadia okafor"
-_CODE = re.compile(r"(?<=[a-z])\s+[A-Z]{8,}$")
-_CORRECTS = re.compile(r"\b(?:not?|sorry|actually|meant?|pas|non|pardon|perdón)\b|ไม่ใช่|แก้", re.IGNORECASE)
-_THAI = re.compile("[\u0e01-\u0e4e]")
-_NAME_WORD = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f\u0e31-\u0e4e])+(?:['’.-][^\W\d_]+)*")
-_TITLE = re.compile(
-    r"(?:m|mr|mrs|ms|miss|dr|mme|madame|monsieur|sra?|señora?)\.?\s+|คุณ|นางสาว|นาย|นาง", re.IGNORECASE
+_CORRECTS = words(
+    r"not?|sorry|actually|meant?|oops|typo|spel[lt]\w*|pas|non|pardon|plutôt|perdón|disculpe",
+    r"ไม่ใช่|แก้|ผิด|\*",
 )
-_PARTICLE = re.compile(r"(?:นะ)?(?:ครับ|ค่ะ|คะ)$")
-_SPELLED_OUT = re.compile(r"(?<!\w)\w[ .-]\w[ .-]\w(?!\w)")
-_ABOUT_A_PERSON = re.compile(
-    r"(?<!user)(?<!user )\b(?:name|whom?|nom|qui|nombre|llama|quién)\b|ชื่อ|ใคร", re.IGNORECASE
+_SURNAME = words("last name|surname|family name|nom de famille|apellidos?", "นามสกุล")
+_MINE = words(
+    "(?:my|full) (?:own )?name|mine|this is|i['’]?m|i am|myself"
+    "|m['’]appelle|mon nom|suis|moi|me llamo|mi nombre|soy",
+    "(?:ผม|ฉัน|หนู)ชื่อ",
 )
-_ASKS_SURNAME = re.compile(r"last name|surname|family name|nom de famille|apellido|นามสกุล", re.IGNORECASE)
+_WHAT = words("what(?!(?:['’]s| is) your)|which|que(?:ls?|lles?)?|qué|cuál", "อะไร|ไหน")
+_YOURS = words("your?|votre|vous|usted|tu|te", "คุณ|ลูกค้า")
+_BRINGS_IN_ANOTHER = words("add|ajouter|añadir|agregar|behalf|for my|pour m(?:on|a)|para mi", "เพิ่ม|แทน")
 
 
-class Mention(NamedTuple):
-    sentence: Sentence
-    start: int
-    end: int
-    tag: str
-    score: float
+class _Prompt(NamedTuple):
+    """What the agent has said that bears on a name in the reply."""
 
-    @property
-    def is_cased(self) -> bool:
-        """False for words in lower case from someone who uses capitals."""
-        return not self.sentence.text[self.start : self.end].islower() or self.sentence.text.islower()
-
-    @property
-    def finding(self) -> Finding:
-        return Finding(self.sentence.text[self.start : self.end], self.sentence.quote(self.start, self.end))
-
-
-def mentions(sentences: Sequence[Sentence], encodings: Sequence[Encoded], tokens: Tokens) -> list[Mention]:
-    """Every stretch of these sentences that may be the customer's name."""
-    chances = shipped("names").tag(tokens)
-    firsts = np.searchsorted(tokens.sentence, np.arange(len(sentences) + 1))
-    return [
-        mention
-        for i in np.unique(tokens.sentence[chances[:, 0] < 1 - _SURE_WHEN_ASKED]).tolist()
-        for mention in _in_sentence(sentences[i], encodings[i], chances[firsts[i] : firsts[i + 1]])
-    ]
+    asks: Clause | None = None
+    """The question for the customer's name, until it is answered or another takes its place."""
+    asks_other: bool = False
+    """It asked for the name of someone or something else."""
+    asks_what: bool = False
+    """Its question may be answered with a dish or a product that looks like a name."""
+    checks: Mention | None = None
 
 
 def customer_name(turns: Sequence[Turn], found: Sequence[Mention]) -> Finding | None:
     """The last name that the customer gave as their own, answered with, or confirmed."""
-    by_message: dict[int, list[Mention]] = {}
+    if not found:
+        return None
+    by_message = defaultdict(list)
     for mention in found:
-        by_message.setdefault(mention.sentence.message, []).append(mention)
+        by_message[mention.sentence.message].append(mention)
     name: Finding | None = None
-    asked: Clause | None = None
-    checked: Mention | None = None
-    about_another = False
-    for turn in turns:
-        said = [m for i in dict.fromkeys(c.sentence.message for c in turn) for m in by_message.get(i, ())]
+    prompt = _Prompt()
+    for before, turn in zip([(), *turns], turns, strict=False):
+        said = [m for message in dict.fromkeys(c.sentence.message for c in turn) for m in by_message[message]]
         if turn[0].sentence.role == "agent":
-            checked = next((m for m in said if m.tag == "checked" and m.score >= _SURE and m.is_cased), None)
-            asking = next((clause for clause in turn if clause.does("ask_name")), None)
-            asked = asking or (None if any(clause.does("ask") for clause in turn) else asked)
-            about_another = not asking and any(_ABOUT_A_PERSON.search(c.text) for c in turn if c.does("ask"))
+            prompt = _prompt(turn, said, before, prompt)
             continue
-        if checked and says_yes(turn):
-            name = _updated(name, checked.finding)
+        if prompt.checks and says_yes(turn):
+            name = _fuller(name, prompt.checks.finding)
         for mention in said:
-            if asked and _answers(mention):
-                name, asked = _updated(name, mention.finding, bool(_ASKS_SURNAME.search(asked.text))), None
-            elif _is_volunteered(mention, name, about_another):
-                name = _updated(name, mention.finding)
+            if prompt.asks_other and not (mention.tag == "own" and _MINE.search(mention.sentence.text)):
+                continue
+            if prompt.asks and _answers(mention):
+                name = _answered(name, mention, prompt.asks)
+                prompt = _Prompt()
+            elif name and (corrected := _corrected(name, mention)):
+                name = corrected
+            elif _is_volunteered(mention, name) and (mention.tag == "own" or not prompt.asks_what):
+                name = _fuller(name, mention.finding)
     return name
+
+
+def _prompt(turn: Turn, said: Sequence[Mention], before: Turn, earlier: _Prompt) -> _Prompt:
+    checks = next((m for m in said if m.tag == "checked" and m.score >= LIKELY and m.is_cased), None)
+    after_another = any(_BRINGS_IN_ANOTHER.search(clause.text) for clause in before)
+    asks = next((clause for clause in turn if _asks_their_name(clause, after_another)), None)
+    if not asks and not any(clause.does("ask", "ask_name", "ask_other") for clause in turn):
+        asks = earlier.asks
+    asks_other = not asks and any(clause.does("ask_name", "ask_other") for clause in turn)
+    asks_what = any(clause.does("ask") and _WHAT.search(clause.text) for clause in turn)
+    return _Prompt(asks, asks_other, asks_what, checks)
+
+
+def _asks_their_name(clause: Clause, after_another: bool) -> bool:
+    """After "I want to add a driver", a plain "and the name?" may be the driver's."""
+    if clause["ask_name"] < max(LIKELY, clause["ask_other"], clause["done"]):
+        return False
+    is_plain = len(clause.text) < 25 and not _YOURS.search(clause.text)
+    return not (is_plain and after_another)
 
 
 def _answers(mention: Mention) -> bool:
     """Asked for a name, a customer who says little else has probably given it, however odd it looks."""
-    is_the_whole_reply = 2 * (mention.end - mention.start) >= len(mention.sentence.text)
-    return mention.score >= _SURE or is_the_whole_reply
+    is_most_of_it = 2 * len(mention.text) >= len(mention.sentence.text)
+    return is_most_of_it or mention.score >= (LIKELY if mention.is_cased else SURE)
 
 
-def _is_volunteered(mention: Mention, known: Finding | None, about_another: bool) -> bool:
-    is_full = " " in str(mention.finding.value)
-    if mention.tag != "own":
-        return mention.score >= _SURE and is_full and not known and not about_another
+def _answered(known: Finding | None, mention: Mention, question: Clause) -> Finding:
+    if not known or " " in mention.text or _words(known) & _words(mention.finding):
+        return _fuller(known, mention.finding)
+    if _SURNAME.search(question.text):
+        return _with_surname(known, mention)
+    return _respelled(known, mention) or mention.finding
+
+
+def _corrected(known: Finding, mention: Mention) -> Finding | None:
+    """The name with a part added or put right, as by "sorry, Clarke with an E"."""
+    sentence = mention.sentence.text
+    if _words(known) < _words(mention.finding):
+        return mention.finding if mention.score >= LIKELY else None
+    if _words(mention.finding) <= _words(known) or not mention.is_cased:
+        return None
+    if (
+        mention.tag == "own"
+        and mention.score >= SURE
+        and " " not in mention.text
+        and _SURNAME.search(sentence)
+    ):
+        return _with_surname(known, mention)
+    return _respelled(known, mention) if _CORRECTS.search(sentence) else None
+
+
+def _respelled(known: Finding, mention: Mention) -> Finding | None:
+    """`known`, with each word of the mention in place of the one that it resembles or names as wrong."""
+    parts = {part.casefold(): part for part in str(known.value).split()}
+    denied = [part for part in parts if part in mention.sentence.text[mention.end :].casefold()]
+    for word in mention.text.split():
+        if not (old := get_close_matches(word.casefold(), parts, n=1) or denied):
+            return None
+        parts[old[0]] = word
+    return Finding(" ".join(parts.values()), mention.finding.quote)
+
+
+def _with_surname(known: Finding, mention: Mention) -> Finding:
+    given = str(known.value).rsplit(maxsplit=1)[0]
+    return _respelled(known, mention) or Finding(f"{given} {mention.text}", mention.finding.quote)
+
+
+def _is_volunteered(mention: Mention, known: Finding | None) -> bool:
+    is_full, sentence = " " in mention.text, mention.sentence.text
+    if mention.score < (LIKELY if is_full and mention.tag == "own" and _MINE.search(sentence) else SURE):
+        return False
     if not known:
-        return mention.score >= (_SURE if is_full else _VERY_SURE)
-    # "Call me Jo" does not replace a full name, but a correction does.
-    replaces = is_full or " " not in str(known.value) or _CORRECTS.search(mention.sentence.text)
-    return mention.score >= _VERY_SURE and bool(replaces)
+        return is_full or mention.tag == "own"
+    if is_full and mention.text.split()[0] == str(known.value).split()[0]:
+        return True
+    # Another name altogether takes plain words. "Call me Jo" does not replace a full name.
+    signs = [_MINE.search(sentence), _CORRECTS.search(sentence)]
+    is_plain = any(signs) if is_full or " " not in str(known.value) else all(signs)
+    return mention.tag == "own" and mention.is_cased and is_plain
 
 
-def _updated(known: Finding | None, new: Finding, is_surname: bool = False) -> Finding:
-    """A correction replaces the name, a surname completes it, and a part of it changes nothing."""
-    if not known:
-        return new
-    old_words, new_words = str(known.value).casefold().split(), str(new.value).casefold().split()
-    if set(new_words) < set(old_words):
-        return known
-    if is_surname and len(old_words) == 1 and old_words[0] not in new_words:
-        return Finding(f"{known.value} {new.value}", new.quote)
-    return new
+def _fuller(known: Finding | None, new: Finding) -> Finding:
+    """The new name, unless it is only a part of the known one."""
+    return known if known and _words(new) < _words(known) else new
 
 
-def _in_sentence(sentence: Sentence, encoded: Encoded, chances: Floats) -> Iterator[Mention]:
-    text = sentence.text
-    by_letter = np.zeros((len(text), len(TAGS)), np.float32)
-    for (start, end), row in zip(encoded.offsets.tolist(), chances, strict=True):
-        by_letter[start:end] = row
-    # Thai has no spaces, so there a name ends where its tokens do.
-    spans = encoded.offsets.tolist() if _THAI.search(text) else [word.span() for word in _WORD.finditer(text)]
-    words = []
-    for start, end in spans:
-        piece = text[start:end]
-        start, end = end - len(piece.lstrip()), start + len(piece.rstrip(".-'’ "))
-        if start < end and (_THAI.search(piece) or _NAME_WORD.fullmatch(text, start, end)):
-            words.append((start, end, float(by_letter[start:end, 1:].sum() / (end - start))))
-    least = max(_SURE_WHEN_ASKED, max((score for *_, score in words), default=0) * 0.4)
-    runs: list[list[int]] = []
-    for start, end, _ in (word for word in words if word[2] >= least):
-        if runs and _joins(text, runs[-1][1], start):
-            runs[-1][1] = end
-        else:
-            runs.append([start, end])
-    for start, end in runs:
-        start = title.end() if (title := _TITLE.match(text, start, end)) else start
-        end = particle.start() if (particle := _PARTICLE.search(text, start, end)) else end
-        start = echo.end() if (echo := _SURNAME_FIRST.match(text, start, end)) else start
-        end = code.start() if (code := _CODE.search(text, start, end)) else end
-        if end - start > 1 and not _SPELLED_OUT.search(text, start, end):
-            totals = by_letter[start:end].sum(axis=0)
-            score = float(1 - totals[0] / totals.sum())
-            yield Mention(
-                sentence, start, start + len(text[start:end].rstrip()), TAGS[totals[1:].argmax() + 1], score
-            )
-
-
-def _joins(text: str, end: int, start: int) -> bool:
-    """Whether two words of a name have only space between them, or the full stop of an initial."""
-    gap = text[end:start].strip()
-    return not gap or (gap == "." and not text[end - 2 : end - 1].strip())
+def _words(name: Finding) -> set[str]:
+    return set(str(name.value).casefold().split())

@@ -21,16 +21,18 @@ _KIND = re.compile(
 )
 _NUMBERED = r"number|num|no|id|code|reference|numéro|n°|número|หมายเลข|เลขที่|เลข|รหัส"
 _BETWEEN = re.compile(
-    rf"(?:[\s:#.,=-]|{_NUMBERED}|is|was|it's|'s|of|uh|um|est|le|c'est|es|el|คือ){{0,10}}", re.IGNORECASE
+    rf"(?:[\s:#.,=-]|{_NUMBERED}|which|is|was|it's|'s|of|uh|um|est|le|c'est|es|el|คือ){{0,12}}", re.IGNORECASE
 )
 _CODE = re.compile(
     r"(?<![a-z\d$€£@.])(?=(?:[a-z-]{0,12}\d))[a-z\d]+(?:-[a-z\d]+)*(?![a-z\d@%]|[.,:/]\d)", re.IGNORECASE
 )
 _UNIT = re.compile(r"\s*(?:[$€£]|dollars?|euros?|pounds?|pesos?|points?|บาท)", re.IGNORECASE)
-_NAMES_A_NUMBER = re.compile(rf"(?<![a-z])(?:{_NUMBERED})(?![a-z])|#", re.IGNORECASE)
-_OTHER_DETAIL = re.compile(
-    r"phone|zip|post ?code|\bpin\b|birth|user ?name|téléphone|teléfono|เบอร์", re.IGNORECASE
-)
+_NAMES_A_NUMBER = re.compile(rf"(?<![a-z])(?:{_NUMBERED})s?(?![a-z])|#", re.IGNORECASE)
+_OTHER_DETAIL = re.compile(r"phone|zip|post ?code|\bpin\b|birth|amount|how much|teléfono|เบอร์", re.IGNORECASE)
+_USERNAME = re.compile(r"user ?name", re.IGNORECASE)
+_LETTERS = re.compile(r"(?i:\b(?:id|number|reference|ref|code)\b(?: is|[ :#]){1,4})([A-Z]{6,12})\b")
+_QUESTION = 400  # characters, so that a long turn is not read again for each sentence of its answer
+_SHORT_ANSWER = 8  # words
 _SURE_PREFERENCE = 0.85
 _IN_FULL = {"acct": "account", "ref": "reference"}
 
@@ -43,7 +45,7 @@ class Reference(NamedTuple):
 
     @property
     def is_account(self) -> bool:
-        return self.kind in _ACCOUNT.split("|")
+        return not set(self.kind.split("/")).isdisjoint(_ACCOUNT.split("|"))
 
     def __str__(self) -> str:
         return f"{self.kind} {self.code}"
@@ -53,17 +55,17 @@ def references(turns: Sequence[Turn], open_intents: Sequence[OpenIntent]) -> lis
     """Numbers that the customer gives, by name or as an answer, and those that the agent issues."""
     found: dict[str, Reference] = {}
     remembered = " ".join(f"{intent.text} {intent.topic}" for intent in open_intents).casefold()
-    asked: list[str] = []
+    question = ""
     for turn in turns:
         by_agent = turn[0].sentence.role == "agent"
         for sentence, clauses in groupby(turn, lambda clause: clause.sentence):
             if by_agent and any(clause.does("recall") for clause in clauses):
                 continue
-            for reference in _in_sentence(sentence, [] if by_agent else asked):
+            for reference in _in_sentence(sentence, "" if by_agent else question):
                 if not by_agent or (_is_issued(reference) and reference.code.casefold() not in remembered):
                     found.setdefault(reference.code.casefold(), reference)
         if by_agent:
-            asked = _kinds_asked(" ".join(clause.text for clause in turn if clause.does("ask", "ask_name")))
+            question = _question(turn)
     return list(found.values())
 
 
@@ -78,36 +80,46 @@ def preferences(turns: Sequence[Turn]) -> list[Finding]:
     ]
 
 
-def _kinds_asked(question: str) -> list[str]:
-    """What a bare number may be. A question that also asks for a phone number or the like adds a blank."""
-    kinds = [_kind(kind) for kind in _KIND.finditer(question)] if _NAMES_A_NUMBER.search(question) else []
-    return list(dict.fromkeys(kinds)) + [""] * bool(kinds and _OTHER_DETAIL.search(question))
+def _question(turn: Turn) -> str:
+    """An agent's request for a number. A list of details runs on into clauses that do nothing else."""
+    asking = (c.text for c in turn if c.does("ask") or not c.does("done", "promised", "inform", "closing"))
+    question = " ".join(text for text in asking if not _CODE.search(text))[-_QUESTION:]
+    return question if _NAMES_A_NUMBER.search(question) else ""
+
+
+def _kind_asked(question: str, answer: str, code: str) -> str:
+    """What a bare code is, such as `order` or `account/order`. Nothing, if it may be a contact detail."""
+    both = f"{question} {answer}"
+    may_be_other = _OTHER_DETAIL.search(both) or (_USERNAME.search(both) and code != code.upper())
+    return "" if may_be_other else "/".join(dict.fromkeys(map(_kind, _KIND.finditer(question))))
 
 
 def _kind(word: re.Match[str]) -> str:
     return _IN_FULL.get(word[0].lower(), word[0].lower())
 
 
-def _in_sentence(sentence: Sentence, asked: list[str]) -> Iterator[Reference]:
+def _in_sentence(sentence: Sentence, question: str) -> Iterator[Reference]:
     kinds = list(_KIND.finditer(sentence.text))
-    if not kinds and not asked:
+    if not kinds and not question:
         return
     text = phrasing.without_details(sentence.text)
     for start, end, code in _codes(text):
         named = next((k for k in reversed(kinds) if _BETWEEN.fullmatch(text, k.end(), start)), None)
         if named and named.end() <= start:
             yield Reference(_kind(named), code, sentence, sentence.text[named.start() : end])
-        elif len(asked) == 1 and not _OTHER_DETAIL.search(text) and len(text) - (end - start) < 30:
-            yield Reference(asked[0], code, sentence, sentence.text[start:end])
+        elif len(text.split()) < _SHORT_ANSWER and (kind := _kind_asked(question, text, code)):
+            yield Reference(kind, code, sentence, sentence.text[start:end])
 
 
 def _codes(text: str) -> list[tuple[int, int, str]]:
     """Typed codes such as A-1042, and numbers that are spoken or typed in groups."""
     typed = [(*code.span(), code[0]) for code in _CODE.finditer(text)]
+    typed += [(*code.span(1), code[1]) for code in _LETTERS.finditer(text) if not text.isupper()]
     spoken = [
         number
         for number in numbers_in(text)
         if not any(start <= number.start and number.end <= end for start, end, _ in typed)
+        and not any(start < number.start < end or start < number.end < end for start, end, _ in typed)
         and not re.search(r"\d\s*[.,/]", text[number.start : number.end])
     ]
     typed = [code for code in typed if not any(n.start <= code[0] and code[1] <= n.end for n in spoken)]

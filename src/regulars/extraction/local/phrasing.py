@@ -24,29 +24,31 @@ _PRIVATE = re.compile(
     # phone numbers, which unlike references come in groups
     | (?<!\w)(?:\+\d[\d\ ().-]{7,16}\d | \(?\d{3}\)?[\ .-]+\d{3}[\ .-]\d{4} | 0\d(?:[\ .-]\d\d){4}
       | 0\d{1,4}[\ .-]\d{3,4}[\ .-]?\d{3,4})(?!\w)
+    | (?<=username\ is\ )(?!wrong|not\b)[^\s,]+
     # whatever is announced as a new address, number or birth date
     | (?:(?<=address\ to\ )|(?<=address\ is\ )|(?<=number\ to\ )|(?<=phone\ to\ )|(?<=email\ to\ )
       |(?<=call\ me\ on\ )|(?<=call\ me\ at\ )|(?<=call\ you\ on\ )|(?<=call\ you\ at\ )
-      |(?<=born\ on\ )|(?<=birth\ is\ )|(?<=birth\ to\ )|(?<=username\ is\ )|(?<=phone\ number\ is\ ))
+      |(?<=born\ on\ )|(?<=birth\ is\ )|(?<=birth\ to\ )|(?<=phone\ number\ is\ ))
       (?!(?:wrong|incorrect|not|be|the|my|a|an|still|missing|old|out|off)\b)\S.*""",
     _FLAGS,
 )
 _OPENING = re.compile(
     r"""(?:[\s,.!:;¿¡-]+
     | (?:hi|hello|hey|there(?=[,!.])|good\ (?:morning|afternoon|evening)|yes|yeah|yep|no(?=,)|nope|ok|okay|oh
-      |well|so|u+[hm]+|and|but|also|then|actually|anyway|however|because|just|please|kindly|sorry(?!\ about)
+      |wait(?=,)|sir|ma['’]?am|madam|hai|hiya|well|so|u+[hm]+|and|but|also
+      |then|actually|anyway|however|because|just|please|kindly|sorry(?!\ about)
       |(?:thanks|thank\ you)(?!\ for)|great|alright|sure|unfortunately|i\ am\ sorry(?=,)
       |i'm\ (?:very\ |so\ )?(?:sorry|afraid)(?!\ (?:to|for|about|that))
       |bonjour|bonsoir|oui|euh|alors|et|mais|aussi|en\ fait|désolée?|malheureusement
       |hola|buenas(?:\ tardes)?|buenos\ días|sí|eh|pues|y|pero|también|por\ favor|lo\ siento|lamentablemente
       )\b(?!['’-])
-    | สวัสดี|ขออภัย|ครับ|ค่ะ|คือ|แล้วก็|และ|แต่|ส่วน(?!ลด))*""",
+    | สวัสดี|ขออภัย|พี่(?=ครับ|ค่ะ|คะ)|ครับ|ค่ะ|คะ(?!แนน)|พอดี(?:ว่า)?|คือ(?:ว่า)?|แล้วก็|และ|แต่|ส่วน(?!ลด))*""",
     _FLAGS,
 )
 _ADVERBS = r"(?:(?:just|also|really|still|please|actually|only|kindly|possibly|now)\ )*"
 _LEAD_IN = re.compile(
-    rf"""\b(?:(?:i|we)(?:['’]?d|\ would|\ will)?\ {_ADVERBS}
-          (?:want(?:ed)?|need(?:ed)?|like|love|wanna|wish|demand|have(?=\ to))
+    rf"""\b(?:(?:i|we)(?:['’]?d|(?:\ just)?\ would|\ will)?\ {_ADVERBS}
+          (?:want(?:ed|s)?|need(?:ed)?|like|love|wanna|wish|demand|have(?=\ to))
         | (?:i|we)(?:['’]?m|\ am|\ was|\ are|['’]re)\ {_ADVERBS}(?:calling|writing|ringing|looking|hoping)
           (?:\ back)?(?:\ (?:about|for|because|regarding)|(?=\ to))
         | (?:can|could|would|will)\ you | (?:can|could|may)\ i | is\ it\ possible(?=\ to)
@@ -54,56 +56,83 @@ _LEAD_IN = re.compile(
         | ^(?:would\ like|need|want)(?=\ (?:to|an?)\ ) | i\ (?:have|had)(?=\ (?:a\ )?questions?\ )
         | wondering\ if\ (?:you|i)\ (?:could|can)
       )\ {_ADVERBS}(?:(?:you\ )?to\ )?(?:help\ (?:me\ )?(?:to\ |with\ )?)?
-      (?:(?:get|have|request)\ (?=an?\ ))?(?:an?\ )?
+      (?:(?:get|have|request|ask\ for)\ (?=an?\ ))?(?:an?\ )?
     | \b(?:je\ (?:voudrais|veux|souhaite(?:rais)?|dois|demande)
         | j['’](?:aimerais|appelle\ pour|ai\ besoin\ d[e'’])
         | il\ (?:me\ )?faut | (?:pouvez|pourriez)-vous | puis-je | est-ce\ que\ je\ peux
       )\ ?(?:aussi\ |seulement\ |juste\ |toujours\ )?(?:une?\ )?
     | \b(?:quiero|quisiera|quería|necesito|me\ gustaría|llamo\ para|tengo\ que|solicito)\ (?:una?\ )?
-    | (?:ผม|ดิฉัน|ฉัน|หนู)?(?:ต้องการ|อยากจะ|อยาก(?!ได้|ทราบ)|รบกวน)(?:จะ|ช่วย)?""",
+    | (?:ผม|ดิฉัน|ฉัน|หนู)?(?:ต้องการ|อยากจะ|อยาก(?!ได้|ทราบ)|รบกวน|จะ(?=ขอ|สอบถาม))(?:จะ|ช่วย)?""",
     _FLAGS,
 )
 # After these, "I want" or "can I" is part of a question, a denial or a description, and must stay.
 _NOT_A_LEAD_IN = re.compile(
-    r"(?:\b(?:how|when|where|what|why|if|whether|not|that|which|item|one|ne|no|comment|cómo)\W*|ไม่)$",
+    r"(?:\b(?:how|when|where|what|why|do|should|if|whether|not|that|which|item|one|ne|no|comment|cómo)\W*|ไม่)$",
     re.IGNORECASE,
 )
-_TO_KNOW = re.compile(r"(?:know|see|ask|find out|tell me|let me know|savoir|saber)\b,? ?", re.IGNORECASE)
+_TO_KNOW = re.compile(
+    r"(?:know|see|ask|find out|tell me|let me know|savoir|saber)\b,? ?(?:about )?", re.IGNORECASE
+)
 _ENDING = re.compile(
-    r"""(?:[\s,.!;:]|\b(?:please|thanks|thank\ you|for\ me|as\ well|too|though|s['’]il\ vous\ pla[iî]t|merci
-    |por\ favor|gracias)|(?:นะ)?(?:ครับ|ค่ะ|คะ)|หน่อย|ด้วย){1,12}$""",
+    r"""(?:[\s,.!;:]|:[/()]|\b(?:please(?:\ help(?:\ me)?(?:\ with\ (?:that|this))?)?|thanks|thank\ you
+    |for\ me|as\ well|too|though|sir|s['’]il\ vous\ pla[iî]t|merci|por\ favor|gracias)
+    |(?:นะ)?(?:ครับ|ค่ะ|คะ)|หน่อย|ด้วย|อ่ะ){1,12}$""",
     _FLAGS,
 )
 _ABOUT_A_SECRET = re.compile(
-    r"(?:,| and| et| y)? (?:my|mon|ma|mi) (?:\w+ ){1,3}(?:is|c'est|est|es) …$", re.IGNORECASE
+    r"(?:,| and| et| y)? (?:(?:my|mon|ma|mi) (?:\w+ ){1,3}?(?:is|c'est|est|es)|it['’]?s) …$", re.IGNORECASE
+)
+_INTRODUCTION = re.compile(r"(?<=\w),? (?:and )?(?:my name is|je m['’]appelle|me llamo) .*", re.IGNORECASE)
+_ADDRESSEE = re.compile(r"^(?i:hi|hello|hey|thanks|bonjour|hola),? [A-ZÀ-Ý][a-zà-ÿ]+[,!] ")
+_PARTICULARS = re.compile(
+    r""" \ (?:at|for|from|on|to|in|with|pour|à|au|le|para|en|al|el)\ (?:the\ |next\ |this\ |el\ |las?\ )?
+    (?:\d | (?-i:[A-Z]) | (?:\w+day|tomorrow|tonight|demain|\w{3,6}di|dimanche|mañana|lunes|martes|miércoles
+      |jueves|viernes|sábado|domingo)\b).*
+    | (?:เป็น|ใน)?(?:วัน(?:ที่|จันทร์|อังคาร|พุธ|พฤหัส|ศุกร์|เสาร์|อาทิตย์)|พรุ่งนี้).*""",
+    _FLAGS,
 )
 _WONDERING = re.compile(r"^(?:i was|i['’]?m|i am) (?:just )?(?:wondering|curious) (?:about )?", re.IGNORECASE)
 _REASON = re.compile(r"(?<=.{24}),? (?:because|since|even though|parce que|porque) .*", re.IGNORECASE)
 _HESITATION = re.compile(r"\b(?:u+h+|u+m+|erm|euh)\b,?|เอ่อ", re.IGNORECASE)
+_NUMBER = re.compile(r"(?<![a-z\d-])[a-z-]*+\d[a-z\d-]+", re.IGNORECASE)
 _MONEY_BACK = re.compile(r"^(?:get |have )?my money back\b", re.IGNORECASE)
 
 
 def trimmed(text: str) -> str:
     """A statement without its opening and closing pleasantries, or any contact details."""
     text = _PRIVATE.sub("…", " ".join(text.split()))
-    opening = _OPENING.match(text)
-    text = _ENDING.sub("", text[opening.end() if opening else 0 :])
+    text = _ENDING.sub("", _OPENING.sub("", text, count=1))
     return _shortened(_ABOUT_A_SECRET.sub("", text))
 
 
 def gist(text: str) -> str:
     """A request as a short phrase: "Hi, I'd like a refund for the lamp" gives "refund for the lamp"."""
-    text = " ".join(_HESITATION.sub(" ", text).split())
+    text = _OPENING.sub("", _ADDRESSEE.sub("", " ".join(_HESITATION.sub(" ", text).split())), count=1)
     lead_in = _LEAD_IN.search(text)
     if lead_in and not _NOT_A_LEAD_IN.search(text, 0, lead_in.start()):
-        wish = trimmed(text[lead_in.end() :].rstrip("? "))
+        wish = trimmed(_INTRODUCTION.sub("", text[lead_in.end() :]).rstrip("? "))
         to_know = _TO_KNOW.match(wish)
         wish = wish[to_know.end() :] if to_know else wish
         # "The shirt I want is too dear" has no wish in it.
         if len(wish) > 3 and not wish.startswith(("is ", "was ", "it ")):
             return _MONEY_BACK.sub("refund", wish)
-    phrase = _WONDERING.sub("", trimmed(text))
+    return statement(text)
+
+
+def statement(text: str) -> str:
+    """As `trimmed`, in the case that suits the middle of a sentence."""
+    phrase = _WONDERING.sub("", trimmed(_HESITATION.sub(" ", text)))
     return phrase[:1].lower() + phrase[1:] if re.match(r"[A-ZÀ-Ý][a-zà-ÿ]", phrase) else phrase
+
+
+def without_particulars(request: str) -> str:
+    """Without its day or place: "book a room at the Astor for Friday" gives "book a room"."""
+    return _PARTICULARS.sub("", request) or request
+
+
+def with_numbers_of(said: str, text: str) -> str:
+    """An earlier conversation's text, less the numbers that were not `said`, which the check would refuse."""
+    return _NUMBER.sub(lambda number: number[0] if number[0] in said else "…", text)
 
 
 def quote(clause: Clause) -> str:

@@ -10,6 +10,7 @@ from regulars.extraction.local.cues import FAINT, LIKELY, SURE
 from regulars.extraction.local.earlier import Earlier, is_question
 from regulars.extraction.local.matters import Matter, merged, other_action, overlap
 from regulars.extraction.topics import Topic, analyse
+from regulars.extraction.vocabulary import GENERAL_ACTIONS
 
 _AWAITED = frozenset({"refund", "replace", "repair", "claim"})
 
@@ -19,6 +20,7 @@ def follow(turns: Sequence[Turn], earlier: Earlier) -> list[Matter]:
     tracker = _Tracker(earlier)
     for turn in turns:
         tracker.hear(turn)
+    tracker.end()
     for matter in tracker.agenda.matters:
         if earlier and matter.kind != "news":
             said = [*turns[matter.turn], *filter(None, [matter.verdict])] if matter.is_vague else []
@@ -52,7 +54,8 @@ class _Tracker:
         self._agent_said: Turn = ()
         self._is_partly_done = False
         self._just_decided: Matter | None = None
-        self._faintest: tuple[float, Matter] | None = None
+        self._faintest: tuple[float, Clause, int] | None = None
+        """The likeliest request so far, with its score and turn, while nothing surer has been raised."""
 
     def hear(self, turn: Turn) -> None:
         self._turn += 1
@@ -71,12 +74,20 @@ class _Tracker:
         for matter in self.agenda.recent:
             matter.passed_over |= turn[-1].does("thanks", "no") and not turn[-1].does(*cues.KINDS)
         if cues.takes_leave(turn):
+            self._accept_bare_reply()
             self._wrap_up(by_agent=False)
         elif self.awaits_details and (in_hand := self.agenda.in_hand) and not in_hand.outcome:
             in_hand.resumed = True
 
+    def end(self) -> None:
+        """An agent who is still taking details at the end was asked something, however faintly."""
+        if self.awaits_details and not self.agenda.matters and self._faintest and self._faintest[0] >= 0.05:
+            self._raise(Matter.of("request", *self._faintest[1:]))
+
     def _from_customer(self, clause: Clause, before: Clause | None) -> None:
         kind, in_hand = cues.kind_of(clause), self.agenda.in_hand
+        if in_hand and not in_hand.is_settled and cues.REVISES.search(clause.text):
+            in_hand.revised_after = in_hand.clause
         is_an_answer = in_hand and in_hand.is_vague and cues.asks(self._agent_said, cues.WHICH)
         if not is_an_answer and (outcome := cues.settlement_in(clause)):
             self._settle(clause, outcome)
@@ -92,7 +103,7 @@ class _Tracker:
         elif in_hand and in_hand.is_vague and in_hand.is_pending:
             self._specify(in_hand, clause)
         elif not in_hand and clause[kind] > (self._faintest[0] if self._faintest else 0.005):
-            self._faintest = clause[kind], Matter.of("request", clause, self._turn)
+            self._faintest = clause[kind], clause, self._turn
 
     def _threshold(self) -> float:
         """Nearly everyone gets in touch for a reason, but once that is settled most of it is small talk."""
@@ -131,7 +142,7 @@ class _Tracker:
             return  # "I changed my mind" is the reason for a return, and not the end of it.
         topic, in_hand = analyse(clause.text), self.agenda.in_hand
         if not in_hand:
-            whole = analyse(clause.sentence.text)
+            whole = analyse(cues.up_to_its_exception(clause))
             topic = Topic(topic.actions or whole.actions, whole.things, whole.references, follows_up=True)
         matter = self.agenda.named(clause, topic, self._turn)
         if not matter and in_hand and not in_hand.is_settled and not other_action(topic, in_hand.topic):
@@ -157,7 +168,7 @@ class _Tracker:
             self._judge(clause, outcome)
         elif in_hand and (cues.asks_for_details(clause) or clause.does("doing")):
             self._resume(in_hand, clause)
-        if not outcome and not cues.asks_for_details(clause):
+        if not outcome and not cues.asks_for_details(clause) and not clause.text.endswith("?"):
             self._attend(clause)
         if clause.does("closing"):
             self._wrap_up(by_agent=True)
@@ -167,6 +178,8 @@ class _Tracker:
         matter.wrapped_up = False
         if matter.kind == "problem" and matter.outcome == "failed" and clause["doing"] >= SURE:
             matter.outcome = matter.verdict = None  # One remedy was refused, and here is another.
+        if clause.does("ask_name") and matter.kind != "news" and matter.decided_in <= matter.turn + 1:
+            matter.reopen()  # Nothing has been settled for someone whose name is still to be taken.
         if (verdict := matter.verdict) and verdict.sentence.role == "agent" and matter.kind != "news":
             said = analyse(verdict.text)
             matter.resumed = not overlap(said, matter.mentioned) and bool(
@@ -195,6 +208,12 @@ class _Tracker:
             if matter.attended and matter.topic.follows_up and cues.confirms_it_was_done(matter.clause, turn):
                 self._decide(matter, "done", turn[0])
 
+    def _accept_bare_reply(self) -> None:
+        """A customer who leaves on a bare "of course" has had their question answered."""
+        matter = self.agenda.in_hand
+        if matter and matter.kind == "question" and matter.turn == self._turn - 2:
+            matter.attended |= cues.is_a_bare_reply(self._agent_said)
+
     def _judge(self, clause: Clause, outcome: Outcome) -> None:
         """The agent reports an outcome: find whose it is."""
         topic, agenda = analyse(clause.text), self.agenda
@@ -204,11 +223,15 @@ class _Tracker:
             return
         named = agenda.named(clause, topic, self._turn)
         if not agenda.recent and self._faintest:
-            self._take_up(self._faintest[1], clause, topic, outcome)
+            self._take_up(Matter.of("request", *self._faintest[1:]), clause, topic, outcome)
         matter = named or agenda.implied(topic, outcome, self._just_decided)
         if not matter:
             if outcome == "done":
                 agenda.report(clause, topic, outcome)
+        elif outcome == "done" and self._explains_a_refusal(clause, topic, matter):
+            return
+        elif outcome == "failed" and matter.wrapped_up and clause["failed"] < SURE:
+            return  # After the goodbyes, it takes plain words to change how a matter ended.
         elif _is_only_an_answer(matter, outcome):
             matter.attended = True
         elif (
@@ -227,6 +250,12 @@ class _Tracker:
                 for other in agenda.listed_with(matter, topic):
                     self._decide(other, outcome, clause)
 
+    def _explains_a_refusal(self, clause: Clause, topic: Topic, matter: Matter) -> bool:
+        """In "I can't stop it, the van has left", what has happened is the reason and not the request."""
+        refusal = matter.verdict if matter.outcome == "failed" else None
+        is_its_reason = refusal and refusal.sentence == clause.sentence and not cues.BUT.match(clause.text)
+        return bool(is_its_reason) and not topic.actions & matter.topic.actions - GENERAL_ACTIONS
+
     def _take_up(self, faint: Matter, clause: Clause, topic: Topic, outcome: Outcome) -> None:
         """An outcome shows that something was asked, however faintly."""
         if outcome == "done":
@@ -240,10 +269,11 @@ class _Tracker:
     def _overturns(self, clause: Clause, outcome: Outcome, matter: Matter, is_named: bool) -> bool:
         """Whether a refusal or promise undoes a "done". "You will see the money in three days" does not."""
         verdict = matter.verdict if matter.decided_in == self._turn else None
-        if matter.resumed or cues.BUT.match(clause.text) or (verdict and verdict["done"] < SURE):
+        was_doubtful = verdict and (verdict["done"] < SURE or verdict["inform"] >= LIKELY)
+        if matter.resumed or was_doubtful or cues.BUT.match(clause.text):
             return True
-        if outcome == "failed":
-            return is_named
+        if outcome == "failed":  # Of two things asked for together, this may be the other.
+            return is_named or bool(verdict and cues.AND.search(matter.text))
         # Blocking a stolen card is a step, and "the team will call you" is the outcome.
         is_first_aid = verdict and matter.kind == "problem" and not analyse(verdict.text).actions
         return bool(is_first_aid) and clause["promised"] >= SURE
@@ -252,9 +282,16 @@ class _Tracker:
         if matter.outcome == "withdrawn" and outcome == "promised":
             return
         in_one_breath = matter.decided_in == self._turn
-        if in_one_breath and (outcome == matter.outcome or (outcome == "done" and clause["done"] < SURE)):
+        if in_one_breath and (
+            outcome == matter.outcome or (outcome == "done" and _is_a_step(clause, matter))
+        ):
             return
-        matter.outcome, matter.verdict, matter.decided_in, matter.resumed = outcome, clause, self._turn, False
+        if matter.outcome == "failed" and not in_one_breath:
+            matter.revised_after = matter.revised_after or matter.clause  # A second try is seldom the same.
+        # "Sorry that I couldn't help" says less than the refusal did.
+        is_an_echo = outcome == matter.outcome == "failed" and not analyse(clause.text).things
+        matter.verdict = matter.verdict if is_an_echo else clause
+        matter.outcome, matter.decided_in, matter.resumed = outcome, self._turn, False
         self._just_decided = matter
         self.agenda.focus(matter)
         if outcome == "done" and matter.is_booking:
@@ -278,6 +315,14 @@ def _in_effect(outcome: Outcome, clause: Clause, topic: Topic, matter: Matter) -
         return "promised"
     is_kept = "cancel" in matter.topic.actions - topic.actions and cues.OFFER.search(clause.text)
     return "withdrawn" if outcome == "done" and is_kept else outcome
+
+
+def _is_a_step(clause: Clause, matter: Matter) -> bool:
+    """Whether a "done" is too little to undo what came just before: "it needs approval, I've sent it on"."""
+    if clause["done"] < SURE:
+        return True
+    is_named = overlap(analyse(clause.text), matter.mentioned) or cues.BUT.match(clause.text)
+    return matter.outcome == "promised" and not is_named
 
 
 def _is_only_an_answer(matter: Matter, outcome: Outcome) -> bool:

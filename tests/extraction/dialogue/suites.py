@@ -1,0 +1,121 @@
+"""Scores names, open requests and closing on the suites beside this file.
+
+    python -m tests.extraction.dialogue.suites [--misses]
+
+Each suite has a `tuning` part and a `held-out` one, whose misses are never shown. `C:` and `A:` are the
+customer and the agent.
+
+In single/, a line is one conversation: the customer's name or `-`, whether a request is left `open` or all
+is `settled`, and then the messages, with ` | ` between them.
+
+In closing/, `= a` starts a conversation that leaves one request open. `? a b -> b` starts a later one, of a
+customer who had conversations a and b, and which settles b.
+"""
+
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from regulars.conversation import Message
+from regulars.extraction.check import check
+from regulars.extraction.contract import OpenIntent, Task
+from regulars.extraction.local import dialogue
+from regulars.extraction.local.encoder import Encoder
+from regulars.extraction.local.reading import Encodings, Reading
+from regulars.extraction.topics import same_request
+
+PARTS = "tuning", "held-out"
+
+
+@dataclass
+class Score:
+    right: int = 0
+    found: int = 0
+    wanted: int = 0
+    cases: int = 0
+    misses: list[str] = field(default_factory=list)
+
+    def add(self, found, wanted, lines):
+        self.right += len(found & wanted)
+        self.found += len(found)
+        self.wanted += len(wanted)
+        self.cases += 1
+        if found != wanted:
+            self.misses.append(f"found {sorted(found)}, wanted {sorted(wanted)}: {' | '.join(lines)}")
+
+    @property
+    def precision(self):
+        return self.right / self.found
+
+    @property
+    def recall(self):
+        return self.right / self.wanted
+
+
+def messages(lines):
+    return [Message({"C": "customer", "A": "agent"}[line[0]], line[3:]) for line in lines]
+
+
+def read(encodings, lines, open_intents=()):
+    task = Task(messages(lines), open_intents=open_intents)
+    return check(task, dialogue.read([Reading(task)], encodings)[0])
+
+
+def closed_by(extraction, intents):
+    """The ids that memory would close: those named, and those whose topic a settled request has."""
+    settled = [request.topic for request in extraction.requests if not request.is_open]
+    matched = {intent.id for intent in intents if any(same_request(intent.topic, t) for t in settled)}
+    return matched | set(extraction.closes)
+
+
+def names(encodings, part):
+    score = Score()
+    for name, _, *lines in (line.split(" | ") for line in _lines("single", part)):
+        found = read(encodings, lines).name
+        score.add({found.value} if found else set(), {name} - {"-"}, lines)
+    return score
+
+
+def left_open(encodings, part):
+    score = Score()
+    for _, state, *lines in (line.split(" | ") for line in _lines("single", part)):
+        found = {"open" for request in read(encodings, lines).requests if request.is_open}
+        score.add(found, {state} - {"settled"}, lines)
+    return score
+
+
+def closing(encodings, part):
+    conversations = []
+    for line in _lines("closing", part):
+        if line.startswith(("=", "?")):
+            conversations.append([])
+        conversations[-1].append(line)
+    score, earlier = Score(), {}
+    for heading, *lines in conversations:
+        had, _, settles = heading[2:].partition("->")
+        if heading.startswith("="):
+            requests = [request for request in read(encodings, lines).requests if request.is_open]
+            earlier[had] = [OpenIntent(f"{had} {n}", r.text, r.topic) for n, r in enumerate(requests)]
+        else:
+            intents = [intent for name in had.split() for intent in earlier[name]]
+            closed = closed_by(read(encodings, lines, intents), intents)
+            score.add({id.split()[0] for id in closed}, set(settles.split()), [heading, *lines])
+    return score
+
+
+def _lines(suite, part):
+    text = (Path(__file__).parent / suite / f"{part}.txt").read_text(encoding="utf-8")
+    return [line for line in text.splitlines() if line and not line.startswith("#")]
+
+
+if __name__ == "__main__":
+    shared = Encodings(Encoder.load())
+    for measure in names, left_open, closing:
+        for part in PARTS:
+            score = measure(shared, part)
+            print(
+                f"{measure.__name__}, {part}: precision {score.precision:.3f}, recall {score.recall:.3f},"
+                f" {score.wanted} wanted in {score.cases} cases"
+            )
+            if part == "tuning" and "--misses" in sys.argv:
+                print(*score.misses, sep="\n")
