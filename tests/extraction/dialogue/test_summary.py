@@ -41,6 +41,8 @@ def notes(extraction):
             ],
             "Move my appointment: done (“I've moved it to Monday”).",
         ),
+        (["C: hi this is ana ruiz my card was stolen"], "My card was stolen: unresolved."),
+        (["C: please block my card my pin is [redacted]"], "Block my card: unresolved."),
         (["C: Hello?", "A: Hello, how can I help?"], ""),
     ],
 )

@@ -54,6 +54,9 @@ def _read(reading: Reading, heard: _Heard, encodings: Encodings) -> Extraction:
     turns = heard.turns(reading)
     open_intents = reading.task.open_intents
     matters = follow(turns, Earlier(open_intents, encodings))
+    if name := names.customer_name(turns, heard.mentions(reading)):
+        for matter in matters:
+            matter.text = phrasing.without_name(matter.text, str(name.value))
     references = notes.references(turns, open_intents)
     raised = [matter for matter in matters if matter.kind != "news"]
     if len(raised) == 1:
@@ -62,7 +65,7 @@ def _read(reading: Reading, heard: _Heard, encodings: Encodings) -> Extraction:
     kept = [matter for matter in matters if matter.kind != "news" or matter.is_settled]
     still_open = {matter.intent for matter in kept if not matter.is_settled}
     return Extraction(
-        name=names.customer_name(turns, heard.mentions(reading)),
+        name=name,
         requests=list(_requests(kept, reading)),
         closes=list(dict.fromkeys(m.intent.id for m in kept if m.intent and m.intent not in still_open)),
         summary=summary.summarise(
@@ -89,9 +92,6 @@ def _requests(matters: Sequence[Matter], reading: Reading) -> Iterator[Request]:
         is_only_a_question = matter.kind == "question" and not (matter.verdict or outcome == "promised")
         topic = str(as_question(matter.topic) if is_only_a_question else matter.topic)
         # "Any news on my refund?", with two of them open, is not a third.
-        if not (
-            matter.topic.follows_up
-            and matter.is_vague
-            and topics.is_ambiguous(str(matter.topic), open_topics)
-        ):
+        is_a_vague_chase = matter.topic.follows_up and matter.is_vague
+        if not (is_a_vague_chase and topics.is_ambiguous(str(matter.topic), open_topics)):
             yield Request(matter.title, quote, outcome, topics.unambiguous(topic, open_topics))

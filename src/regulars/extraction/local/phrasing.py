@@ -80,9 +80,14 @@ _ENDING = re.compile(
     _FLAGS,
 )
 _ABOUT_A_SECRET = re.compile(
-    r"(?:,| and| et| y)? (?:(?:my|mon|ma|mi) (?:\w+ ){1,3}?(?:is|c'est|est|es)|it['’]?s) …$", re.IGNORECASE
+    r"(?:,| and| et| y)? (?:(?:my|mon|ma|mi) (?:(?!m(?:y|on|a|i) )\w+ ){1,3}(?:is|c'est|est|es)|it['’]?s) …$",
+    re.IGNORECASE,
 )
 _INTRODUCTION = re.compile(r"(?<=\w),? (?:and )?(?:my name is|je m['’]appelle|me llamo) .*", re.IGNORECASE)
+_INTRODUCES = re.compile(
+    r"(?:.{0,20}\b(?:(?:name|this) is|it['’]?s|i['’]?m|i am|appelle|c['’]est|suis|llamo|soy|nombre es) )?"
+)
+_STILL_INTRODUCING = re.compile(r"^ (?:here|speaking)\b")
 _ADDRESSEE = re.compile(r"^(?i:hi|hello|hey|thanks|bonjour|hola),? [A-ZÀ-Ý][a-zà-ÿ]+[,!] ")
 _PARTICULARS = re.compile(
     r""" \ (?:at|for|from|on|to|in|with|pour|à|au|le|para|en|al|el)\ (?:the\ |next\ |this\ |el\ |las?\ )?
@@ -123,6 +128,15 @@ def statement(text: str) -> str:
     """As `trimmed`, in the case that suits the middle of a sentence."""
     phrase = _WONDERING.sub("", trimmed(_HESITATION.sub(" ", text)))
     return phrase[:1].lower() + phrase[1:] if re.match(r"[A-ZÀ-Ý][a-zà-ÿ]", phrase) else phrase
+
+
+def without_name(text: str, name: str) -> str:
+    """Speech runs on from an introduction: "this is ana ruiz my card is lost" gives "my card is lost"."""
+    before, found, after = text.casefold().partition(name.casefold())
+    if not found or not _INTRODUCES.fullmatch(before):
+        return text
+    rest = statement(_STILL_INTRODUCING.sub("", text[len(text) - len(after) :]))
+    return rest if " " in rest else text
 
 
 def without_particulars(request: str) -> str:
