@@ -276,7 +276,7 @@ async def test_expiry_in_mid_turn_loses_no_update(any_storage, clock):
     assert await app.turn(everything) == [{"n": 1}] * 3 + [{}]
 
 
-@pytest.mark.parametrize("expires_after", [{"users": 1}, {"user": 0}, {"user": "1h"}])
+@pytest.mark.parametrize("expires_after", [{"users": 1}, {"user": 0}, {"user": "1h"}, {"user": math.inf}, 60])
 def test_a_bad_expiry_is_refused(storage, expires_after):
     with pytest.raises(ConfigError, match="expires_after"):
         Scripted(storage, expires_after=expires_after)

@@ -204,6 +204,8 @@ async def test_a_turn_goes_on_when_memory_fails(memory, storage, monkeypatch, ca
 async def test_memory_and_state_must_share_a_name_and_recall_needs_memory(memory, storage):
     with pytest.raises(ConfigError, match="name"):
         AgentApplication(storage, memory=memory, name="other")
+    with pytest.raises(ConfigError, match="open Memory"):
+        AgentApplication(storage, memory=Memory.open(AGENT, storage))
     app = AgentApplication(storage)
     app.message()(lambda turn, state: turn.recall())
     with pytest.raises(ConfigError, match="memory="):

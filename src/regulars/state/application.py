@@ -1,5 +1,6 @@
 """An agent as a set of handlers, with its state loaded and saved around each turn."""
 
+import math
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
 
@@ -42,6 +43,8 @@ class AgentApplication(Router):
         super().__init__()
         if not isinstance(storage, Storage):
             raise ConfigError("an application takes a store, such as open_storage(URL) gives")
+        if not isinstance(memory, Memory | None):
+            raise ConfigError("memory= takes an open Memory, as in `async with Memory.open(...) as memory`")
         if memory and name not in (None, memory.agent.name):
             raise ConfigError(
                 "with memory, an application has its agent's name, so that forget finds its state"
@@ -169,10 +172,12 @@ class AgentApplication(Router):
 
 
 def _lifetimes(built_in: Mapping[str, float], custom: Sequence[type[Bucket]]) -> dict[type[Bucket], float]:
+    if not isinstance(built_in, Mapping):
+        raise ConfigError('expires_after gives seconds by bucket, as in {"conversation": 3600}')
     if unknown := built_in.keys() - BUILT_IN.keys():
         raise ConfigError(f"expires_after names {min(unknown)!r}; the buckets are {', '.join(BUILT_IN)}")
     lifetimes = {BUILT_IN[name]: seconds for name, seconds in built_in.items()}
     lifetimes |= {kind: kind.expires_after for kind in custom if kind.expires_after is not None}
-    if not all(isinstance(seconds, int | float) and seconds > 0 for seconds in lifetimes.values()):
+    if not all(isinstance(seconds, int | float) and 0 < seconds < math.inf for seconds in lifetimes.values()):
         raise ConfigError("expires_after is a number of seconds above 0")
     return lifetimes

@@ -16,9 +16,8 @@ from regulars.storage.urls import needing_extra
 
 _PAGE = 100
 
-_Items = list[
-    tuple[str, bytes]
-]  # the SDK's key, and the JSON under it; an empty key if the layout is not its
+_Items = list[tuple[str, bytes]]
+"""The SDK's keys, each with the JSON under it. The key is empty if the layout is not the SDK's."""
 
 
 class Imported(msgspec.Struct):

@@ -1,7 +1,6 @@
 """A store that lives and dies with its process, for tests."""
 
 import heapq
-import math
 import time
 from bisect import bisect_left, insort
 from collections import defaultdict
@@ -10,7 +9,7 @@ from itertools import count, islice, takewhile
 
 from regulars.clock import Clock
 from regulars.storage import rules
-from regulars.storage.contract import ABSENT, Change, Document, Lease, Put, Storage
+from regulars.storage.contract import ABSENT, Change, Delete, Document, Lease, Put, Storage
 
 
 class MemoryStorage(Storage):
@@ -19,7 +18,8 @@ class MemoryStorage(Storage):
     def __init__(self, *, clock: Clock = time.time) -> None:
         super().__init__(clock=clock)
         self._documents: dict[str, Document] = {}
-        self._leases: dict[str, tuple[str, float]] = {}
+        self._holders: dict[str, Lease] = {}
+        self._held_until: dict[str, float] = {}  # by token; a lease that is replaced leaves it
         self._tokens = map(str, count())
         self._keys: list[str] = []  # sorted
         self._shelves: defaultdict[str, list[tuple[float, str]]] = defaultdict(list)  # each sorted
@@ -60,7 +60,7 @@ class MemoryStorage(Storage):
             _, key = heapq.heappop(self._expiring)
             if (document := self._documents.get(key)) and document.expires_at is not None:
                 if document.expires_at <= now:
-                    self._store(key, None)
+                    self._store(Delete(key))
                 else:
                     heapq.heappush(self._expiring, (document.expires_at, key))
         return before - len(self._documents)
@@ -68,61 +68,67 @@ class MemoryStorage(Storage):
     async def acquire(self, keys: Sequence[str], seconds: float) -> Lease | None:
         rules.check_keys(keys)
         now = time.monotonic()
-        for key in keys:
-            if key in self._leases and self._leases[key][1] > now:
+        if taken := self._holders.keys() & keys:
+            holders = [self._holders[key] for key in taken]
+            if any(self._held_until[holder.token] > now for holder in holders):
                 return None
+            for holder in holders:
+                self._free(holder)
         lease = Lease(next(self._tokens), tuple(keys), self._read(keys))
-        self._leases |= dict.fromkeys(keys, (lease.token, now + seconds))
+        self._holders |= dict.fromkeys(keys, lease)
+        self._held_until[lease.token] = now + seconds
         return lease
 
     async def renew(self, lease: Lease, seconds: float) -> None:
-        if len(self._held(lease)) < len(lease.keys):
+        if lease.token not in self._held_until:
             raise rules.replaced()
-        self._leases |= dict.fromkeys(lease.keys, (lease.token, time.monotonic() + seconds))
+        self._held_until[lease.token] = time.monotonic() + seconds
 
     async def release(self, lease: Lease, changes: Sequence[Change] = ()) -> None:
         await rules.check_release(self, lease, changes)
-        held = self._held(lease)
-        for key in held:
-            self._leases.pop(key, None)
-        if changes and len(held) < len(lease.keys):
+        if not self._free(lease) and changes:
             raise rules.replaced()
         self._apply(changes)
 
-    def _held(self, lease: Lease) -> list[str]:
-        return [key for key in lease.keys if key in self._leases and self._leases[key][0] == lease.token]
+    def _free(self, lease: Lease) -> bool:
+        """End a lease, or return False if it has been ended."""
+        if self._held_until.pop(lease.token, None) is None:
+            return False
+        for key in lease.keys:
+            self._holders.pop(key, None)
+        return True
 
     def _read(self, keys: Sequence[str]) -> dict[str, Document]:
         now = self.clock()
         return {key: d for key in keys if (d := self._documents.get(key)) and rules.is_live(d, now)}
 
     def _apply(self, changes: Sequence[Change]) -> list[str]:
-        now = self.clock()
         for change in changes:
-            found = self._documents.get(change.key)
-            if change.expect not in (None, found.version if found and rules.is_live(found, now) else ABSENT):
+            if change.expect is not None and change.expect != self._version(change.key):
                 raise rules.changed()
-        versions = []
-        for change in changes:
-            document = rules.stored(change, next(self._tokens)) if isinstance(change, Put) else None
-            self._store(change.key, document)
-            versions.append(document.version if document else ABSENT)
-        return versions
+        return list(map(self._store, changes))
 
-    def _store(self, key: str, new: Document | None) -> None:
+    def _version(self, key: str) -> str:
+        found = self._documents.get(key)
+        return found.version if found and rules.is_live(found, self.clock()) else ABSENT
+
+    def _store(self, change: Change) -> str:
+        key = change.key
         old = self._documents.get(key)
         if old and old.due_at is not None:
             shelf = self._shelves[rules.shelf(key)]
             del shelf[bisect_left(shelf, (old.due_at, key))]
-        if not new:
+        if not isinstance(change, Put):
             if old:
                 del self._documents[key], self._keys[bisect_left(self._keys, key)]
-            return
-        self._documents[key] = new
+            return ABSENT
+        new = self._documents[key] = rules.stored(change, next(self._tokens))
         if not old:
             insort(self._keys, key)
         if new.due_at is not None:
             insort(self._shelves[rules.shelf(key)], (new.due_at, key))
-        indexed = old.expires_at if old and old.expires_at is not None else math.inf
-        if new.expires_at is not None and new.expires_at < indexed:
-            heapq.heappush(self._expiring, (new.expires_at, key))
+        if new.expires_at is not None:
+            indexed = old.expires_at if old else None
+            if indexed is None or new.expires_at < indexed:
+                heapq.heappush(self._expiring, (new.expires_at, key))
+        return new.version
