@@ -52,6 +52,9 @@ class ScriptedExtractor:
     async def warm(self):
         pass
 
+    async def advice(self):
+        return []
+
     async def close(self):
         pass
 

@@ -249,3 +249,11 @@ async def test_a_preview_lets_known_values_win_and_keeps_each_result_in_its_plac
     assert (type(bad), group, good.name) == (InputError, Extraction(), Finding("Ada", ""))
     values = {variable: [f.value for f in findings] for variable, findings in good.parameters.items()}
     assert values == {"Tier": ["silver"], "Action": ["refund"], "Fraud": [False]}
+
+
+def test_a_chase_keeps_the_number_of_its_intent_and_gains_no_other():
+    task = Task([Message("customer", "Any news?")], open_intents=[OpenIntent("i", "refund, order 55019", "")])
+    requests = [Request(f"refund, order {number}", "Any news?", "promised") for number in (55019, 55020)]
+    found = check(task, Extraction(requests=requests, summary="Chased order 55019. Chased order 55020."))
+    assert [request.text for request in found.requests] == ["refund, order 55019", "Any news?"]
+    assert found.summary == "Chased order 55019."

@@ -245,9 +245,8 @@ async def test_forget_waits_only_so_long_for_a_turn_and_not_at_all_for_its_own(m
     async with asyncio.timeout(3):
         await app.turn(lambda _: memory.forget(CHAT), **who)
 
-    monkeypatch.setattr("regulars.memory.user_state._WAIT_SECONDS", 0.1)
-    await app.turn(lambda state: state.user.update(name="Nadia"), **who)
-    finish = await app.hold(lambda state: state.private.update(state.user), **who)
+    monkeypatch.setattr("regulars.storage.erasure._WAIT_SECONDS", 0.1)
+    finish = await app.hold(lambda state: state.private.update(recalled="Nadia"), **who)
     await memory.forget(CHAT)
     with pytest.raises(StateError, match="erased"):
         await finish()

@@ -52,9 +52,8 @@ async def extract_each(
                     else:
                         use(entry, result)
                     advance()
-        if advice := getattr(extractor, "advice", None):
-            for line in await advice():
-                warn(f"advice: {line}")
+        for line in await extractor.advice():
+            warn(f"advice: {line}")
     finally:
         await extractor.close()
     return failed

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from regulars.conversation import Value
+from regulars.conversation import Message, Value
 from regulars.extraction import topics
 from regulars.extraction.contract import MAX_QUOTE, MAX_SUMMARY, Extraction, Finding, Request, Task
 from regulars.extraction.evidence import Evidence
 from regulars.extraction.redaction import secrets_in, without
-from regulars.extraction.text import one_line
+from regulars.extraction.text import one_line, shorten
 from regulars.schema import Parameter
 
 MAX_NAME = 80
@@ -27,6 +27,9 @@ _CLAUSE_END = re.compile(r"(?<=[.!?;]) |: (?!\S*\d)")  # `Forgot password: resol
 def check(task: Task, proposal: Extraction) -> Extraction:
     """What the schema allows and the transcript shows of `proposal`. The rest is dropped."""
     transcript = Evidence(task.messages)
+    # A customer who chases a request need not repeat its number.
+    recalled = [Message("agent", intent.text) for intent in task.open_intents]
+    known = Evidence([*task.messages, *recalled]) if recalled else transcript
     offered = {intent.id for intent in task.open_intents}
     values = {
         parameter.variable: _values(parameter, proposal.parameters.get(parameter.variable, ()), transcript)
@@ -34,9 +37,9 @@ def check(task: Task, proposal: Extraction) -> Extraction:
     }
     shown = Extraction(
         name=_name(proposal.name, transcript) if proposal.name else None,
-        requests=_requests(proposal.requests, transcript),
+        requests=_requests(proposal.requests, transcript, known),
         closes=[id for id in dict.fromkeys(proposal.closes) if id in offered],
-        summary=_summary(proposal.summary, transcript),
+        summary=_summary(proposal.summary, known),
         notes=_notes(proposal.notes, transcript),
         parameters={variable: findings for variable, findings in values.items() if findings},
     )
@@ -86,14 +89,14 @@ def _values(parameter: Parameter, proposed: Iterable[Finding], transcript: Evide
     return list(first.values())
 
 
-def _requests(proposed: Iterable[Request], transcript: Evidence) -> list[Request]:
+def _requests(proposed: Iterable[Request], transcript: Evidence, known: Evidence) -> list[Request]:
     kept: dict[str, Request] = {}
     for request in proposed:
-        text = _shorten(one_line(request.text), MAX_PHRASE)
+        text = shorten(one_line(request.text), MAX_PHRASE)
         if not text or not (evidence := transcript.affirmed.find(request.quote)):
             continue
         topic = request.topic
-        if not transcript.has_details_of(text):  # the request is real, so say it in the customer's words
+        if not known.has_details_of(text):  # the request is real, so say it in the customer's words
             text, topic = evidence[1], ""
         kept[text.casefold()] = Request(text, evidence[1], request.outcome, topic or topics.topic_of(text))
     # Past the limit, what is still open matters most.
@@ -104,7 +107,7 @@ def _requests(proposed: Iterable[Request], transcript: Evidence) -> list[Request
 def _notes(proposed: Iterable[Finding], transcript: Evidence) -> list[Finding]:
     kept: dict[str, Finding] = {}
     for note in proposed:
-        text = _shorten(one_line(str(note.value)), MAX_PHRASE)
+        text = shorten(one_line(str(note.value)), MAX_PHRASE)
         # The agent may issue a reference, but only the customer has preferences.
         source = transcript if any(map(str.isdecimal, text)) else transcript.affirmed
         evidence = source.find(note.quote)
@@ -115,9 +118,9 @@ def _notes(proposed: Iterable[Finding], transcript: Evidence) -> list[Finding]:
     return list(kept.values())
 
 
-def _summary(proposed: str, transcript: Evidence) -> str:
+def _summary(proposed: str, known: Evidence) -> str:
     sentences = _SENTENCE_END.split(one_line(proposed))
-    return _shorten(" ".join(filter(transcript.has_details_of, sentences)), MAX_SUMMARY)
+    return shorten(" ".join(filter(known.has_details_of, sentences)), MAX_SUMMARY)
 
 
 def _without_secrets(found: Extraction) -> Extraction:
@@ -130,7 +133,7 @@ def _without_secrets(found: Extraction) -> Extraction:
         return found
 
     def hidden(text: str, limit: int = MAX_QUOTE) -> str:
-        return _shorten(without(text, secrets), limit)
+        return shorten(without(text, secrets), limit)
 
     def requoted(finding: Finding) -> Finding:
         return Finding(finding.value, hidden(finding.quote))
@@ -149,12 +152,3 @@ def _without_secrets(found: Extraction) -> Extraction:
         notes=[requoted(note) for note in found.notes if hidden(str(note.value)) == note.value],
         parameters={variable: list(map(requoted, said)) for variable, said in found.parameters.items()},
     )
-
-
-def _shorten(text: str, limit: int) -> str:
-    """Cut between words where there are any, and never inside a number: half a reference is a wrong one."""
-    if len(text) <= limit:
-        return text
-    head = text[:limit]
-    space = head.rfind(" ")
-    return (head[:space] if space > limit // 2 else head[:-1].rstrip("0123456789")).rstrip() + "…"

@@ -22,7 +22,7 @@ _YES = re.compile(
         works agreed? true speaking
         uh_huh mm?_?hm+ wonderful thanks thank_you merci gracias
         go_ahead please_do do_it that's_(?:it|me|the|what) that_is_(?:it|me)
-        (?:it_is|i_am|i_do|i_did)(?!_[a-z])
+        (?:it_is|i_am|i_do|i_did|you_do|you_are)(?!_[a-z])
         this_is_s?he
         oui ouais d'accord parfait c'est_(?:ca|moi|bien) tout_a_fait (?:lui|elle|moi)_meme volontiers
         si claro vale asi_es eso_es de_acuerdo soy_yo (?:el_mismo|la_misma) ja sim""",

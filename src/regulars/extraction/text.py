@@ -22,3 +22,12 @@ def fold(text: str) -> str:
 def one_line(text: str) -> str:
     """Text with nothing in it that breaks a line, drives a terminal or hides from a reader."""
     return _BLANKS.sub(" ", compose(_INVISIBLE.sub("", text))).strip()
+
+
+def shorten(text: str, limit: int) -> str:
+    """Cut between words where there are any, and never inside a number: half a reference is a wrong one."""
+    if len(text) <= limit:
+        return text
+    head = text[:limit]
+    space = head.rfind(" ")
+    return (head[:space] if space > limit // 2 else head[:-1].rstrip("0123456789")).rstrip() + "…"

@@ -10,7 +10,7 @@ from regulars.config import DEFAULT_FILE, DEFAULT_STORAGE, AgentSource, load_age
 from regulars.conversation import Conversation, Identity, Value
 from regulars.errors import ConfirmationError, ExtractionError, InputError
 from regulars.extraction.contract import Extraction, Extractor
-from regulars.memory import corrections, jobs, links, reports, retention, user_state
+from regulars.memory import corrections, jobs, links, reports, retention
 from regulars.memory.backfill import Backfill
 from regulars.memory.context import Context
 from regulars.memory.core import Core
@@ -23,6 +23,7 @@ from regulars.memory.space import Space
 from regulars.memory.tally import Counts
 from regulars.memory.visits import Corrector
 from regulars.storage import Storage, open_storage
+from regulars.storage.erasure import erase_between_turns
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -77,10 +78,6 @@ class Memory:
             context = await self._core.recall(identity, evidence=evidence)
         return context
 
-    def identifies(self, identity: Identity) -> bool:
-        """Whether the application has shown enough about a speaker for memory to be released to them."""
-        return self.speaker(identity) is not None
-
     def speaker(self, identity: Identity) -> Identity | None:
         """As much of an identity as `recall` goes by, which is safe to hand to `profile` or `forget`."""
         return self._core.identifier.proven(identity)
@@ -125,6 +122,10 @@ class Memory:
         from regulars.extraction.pipeline import preview
 
         return await preview(self._core.worker.extractor, self.agent, conversations)
+
+    async def advice(self) -> list[str]:
+        """Sentences that tell a maker which parameters the extractor will do badly on, and what helps."""
+        return await self._core.worker.extractor.advice()
 
     # For human agents and the application
 
@@ -176,7 +177,7 @@ class Memory:
         await self._core.settle()
         found, prefixes = await self._change(retention.forget, who)
         for prefix in prefixes:
-            await user_state.erase_stragglers(self.storage, prefix)
+            await erase_between_turns(self.storage, prefix)
         await self.storage.purge()
         return found
 

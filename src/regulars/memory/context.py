@@ -11,6 +11,7 @@ from msgspec import Struct
 from regulars.clock import DAY, moment
 from regulars.conversation import Value
 from regulars.extraction.contract import MAX_SUMMARY
+from regulars.extraction.text import shorten
 from regulars.memory.visits import NAME_SLOT, Fact, Visit
 from regulars.schema import NAME, OPEN_INTENTS, SUMMARY, Agent, Parameter, fold
 
@@ -143,7 +144,8 @@ def _entries(visits: list[Visit], slot: str) -> list[tuple[Fact, Visit]]:
 
 def _summary(visits: list[Visit]) -> str | None:
     """A dated line for each of the last conversations, then one of the notes that they do not mention."""
-    shown = "\n".join([_shorten(f"{_date(v.ended // DAY)}: {v.summary}") for v in visits if v.summary])
+    lines = [shorten(f"{_date(v.ended // DAY)}: {v.summary}", MAX_SUMMARY) for v in visits if v.summary]
+    shown = "\n".join(lines)
     notes = [
         f"{note.value} ({_date(visit.ended // DAY)})"
         for visit in visits
@@ -159,15 +161,6 @@ def _mentions(lines: str, note: str) -> bool:
     if (gist := bare[1] if bare else note) not in lines:
         return False
     return set(_REFERENCE.findall(gist)) <= set(_REFERENCE.findall(_LINE_DATE.sub("", lines)))
-
-
-def _shorten(line: str) -> str:
-    """Cut between words where there are any, as in Thai there may not be, and never inside a number."""
-    if len(line) <= MAX_SUMMARY:
-        return line
-    head = line[: MAX_SUMMARY - 1]
-    space = head.rfind(" ")
-    return (head[:space] if space > MAX_SUMMARY // 2 else head.rstrip("0123456789")) + "…"
 
 
 @lru_cache(maxsize=512)

@@ -37,14 +37,13 @@ class Definition(Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Hosted:
-    """An open agent. `extractor` is None in a process that leaves extraction to another."""
+    """An open agent."""
 
     definition: Definition
     version: str | None
     memory: Memory
     state: StateStore
     census: Census
-    extractor: Extractor | None
     resources: AsyncExitStack
 
     @property
@@ -156,7 +155,7 @@ class Agents:
                 memory.on_work(lambda: delegate(agent.name))
             census, state = Census(memory), StateStore(self._storage, agent.name)
             resources.push_async_callback(census.close)
-            return Hosted(definition, version, memory, state, census, extractor, resources.pop_all())
+            return Hosted(definition, version, memory, state, census, resources.pop_all())
 
     def _retire(self, hosted: Hosted) -> None:
         """Closing waits for the conversations that it accepted last, so nothing else waits for that."""

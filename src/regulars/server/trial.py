@@ -80,9 +80,8 @@ async def try_out(hosted: Hosted, upload: Upload) -> Trial:
         TriedConversation(entry.conversation.effective_id, entry.place, redacted, *_shown(result))
         for entry, redacted, result in zip(entries, messages, results, strict=True)
     ]
-    advise = getattr(hosted.extractor, "advice", None)
     problems = [record for record in records[:MAX_RECORDS] if isinstance(record, BadRecord)]
-    return Trial(conversations, problems, await advise() if advise else [], len(records) > MAX_RECORDS)
+    return Trial(conversations, problems, await hosted.memory.advice(), len(records) > MAX_RECORDS)
 
 
 def _read(upload: Upload) -> list[Entry | BadRecord]:

@@ -3,8 +3,6 @@
 import asyncio
 import logging
 
-from msgspec.structs import replace
-
 from regulars.conversation import VOICE, Identity, Message, Role
 from regulars.errors import InputError, RegularsError, safe_text
 from regulars.memory import Context, Memory, Sidecar
@@ -94,10 +92,7 @@ class Recording:
 
     async def forget(self) -> None:
         """Erase the customer, if the application has shown who they are. `Memory.forget` takes its word."""
-        identity = self._sidecar.conversation.identity
-        if not self._memory.identifies(replace(identity, contact_id=None)):
-            identity = replace(identity, user=None)  # a number that failed its check may be another's
-        if self._memory.identifies(identity):
+        if identity := self._memory.speaker(self._sidecar.conversation.identity):
             self.ignore()
             await self._catch_up(None)
             await self._sidecar.flush()

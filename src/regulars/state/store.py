@@ -4,10 +4,10 @@ from collections.abc import AsyncIterator
 from typing import Any
 from urllib.parse import unquote
 
-from regulars.errors import InputError, NotFoundError
+from regulars.errors import ConflictError, InputError, NotFoundError
 from regulars.state.buckets import Bucket
 from regulars.storage import keys
-from regulars.storage.contract import Delete, Put, Storage
+from regulars.storage.contract import ABSENT, Delete, Document, Put, Storage
 from regulars.storage.leases import LEASE_SECONDS, WAIT_SECONDS, Hold, Leases
 
 DEFAULT_NAME = "default"
@@ -43,6 +43,28 @@ class StateStore:
         document = await self.storage.get(stored)
         bucket = _open(document.body if document else None, name)
         return dict(bucket) if name is None else bucket[name]
+
+    async def read(self, key: str) -> Document:
+        """A bucket's JSON, with the version that `write` takes."""
+        if (document := await self.storage.get(self._locate(key)[0])) is None:
+            raise _no_bucket()
+        return document
+
+    async def write(self, key: str, body: bytes | None, expect: str | None) -> str:
+        """Replace a bucket between turns, or with None delete it, and give its new version.
+
+        `expect` is as in `Put`, and another version raises `ConflictError`.
+        """
+        stored, _ = self._locate(key)
+        async with Hold(self.leases, (stored,)) as hold:
+            held = hold.documents.get(stored) or Document(stored, b"", ABSENT)
+            if expect not in (None, held.version):
+                raise ConflictError("the bucket changed since you read it")
+            change = (
+                Put(stored, body, held.version, held.expires_at) if body else Delete(stored, held.version)
+            )
+            (version,) = await self.storage.commit([change])
+        return version
 
     async def delete(self, address: str) -> None:
         """Delete a bucket or one property, between turns. What is not there raises `NotFoundError`."""

@@ -53,6 +53,9 @@ class LLMExtractor:
     async def warm(self) -> None:
         await self._open()
 
+    async def advice(self) -> list[str]:
+        return []
+
     async def close(self) -> None:
         endpoint, self._endpoint = self._endpoint, None
         if endpoint:

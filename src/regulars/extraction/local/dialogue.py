@@ -83,11 +83,10 @@ def _attach(matter: Matter, references: Sequence[notes.Reference]) -> None:
 
 def _requests(matters: Sequence[Matter], reading: Reading) -> Iterator[Request]:
     open_topics = [intent.topic for intent in reading.task.open_intents]
-    said = " ".join(sentence.text for sentence in reading.sentences)
     for matter in matters:
         quote, outcome = phrasing.quote(matter.clause), matter.outcome or "cut_off"
         if intent := matter.intent:
-            yield Request(phrasing.with_numbers_of(said, intent.text), quote, outcome, intent.topic)
+            yield Request(intent.text, quote, outcome, intent.topic)
             continue
         is_only_a_question = matter.kind == "question" and not (matter.verdict or outcome == "promised")
         topic = str(as_question(matter.topic) if is_only_a_question else matter.topic)

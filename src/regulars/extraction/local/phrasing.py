@@ -99,7 +99,6 @@ _PARTICULARS = re.compile(
 _WONDERING = re.compile(r"^(?:i was|i['’]?m|i am) (?:just )?(?:wondering|curious) (?:about )?", re.IGNORECASE)
 _REASON = re.compile(r"(?<=.{24}),? (?:because|since|even though|parce que|porque) .*", re.IGNORECASE)
 _HESITATION = re.compile(r"\b(?:u+h+|u+m+|erm|euh)\b,?|เอ่อ", re.IGNORECASE)
-_NUMBER = re.compile(r"(?<![a-z\d-])[a-z-]*+\d[a-z\d-]+", re.IGNORECASE)
 _MONEY_BACK = re.compile(r"^(?:get |have )?my money back\b", re.IGNORECASE)
 
 
@@ -142,11 +141,6 @@ def without_name(text: str, name: str) -> str:
 def without_particulars(request: str) -> str:
     """Without its day or place: "book a room at the Astor for Friday" gives "book a room"."""
     return _PARTICULARS.sub("", request) or request
-
-
-def with_numbers_of(said: str, text: str) -> str:
-    """An earlier conversation's text, less the numbers that were not `said`, which the check would refuse."""
-    return _NUMBER.sub(lambda number: number[0] if number[0] in said else "…", text)
 
 
 def quote(clause: Clause) -> str:

@@ -30,8 +30,7 @@ def summarise(matters: Sequence[Matter], references: Sequence[Reference], said: 
     if not matters:
         return ""
     language = language_of(sentence.text for sentence in said if sentence.role == "customer")
-    transcript = " ".join(sentence.text for sentence in said)
-    titles = {matter: _title(matter, transcript, language) for matter in matters}
+    titles = {matter: _title(matter, language) for matter in matters}
     numbers = [ref for ref in references if not any(ref.code in title for title in titles.values())]
     tail = [_sentence(_listed(numbers[:_MOST_REFERENCES]), language)] if numbers else []
     lines = {m: _line(titles[m], _outcome(m, language) + _reason(m), language) for m in matters}
@@ -50,11 +49,11 @@ def _listed(references: Sequence[Reference]) -> str:
     return ", ".join(f"{kind} {', '.join(reference.code for reference in run)}" for kind, run in runs)
 
 
-def _title(matter: Matter, said: str, language: str) -> str:
+def _title(matter: Matter, language: str) -> str:
     """A follow-up goes by its intent's words, which say more than "any news?" does."""
     if not matter.intent or (matter.kind != "news" and language_of([matter.intent.text]) != language):
         return matter.title
-    return phrasing.with_numbers_of(said, matter.intent.text)
+    return matter.intent.text
 
 
 def _outcome(matter: Matter, language: str) -> str:

@@ -8,12 +8,9 @@ from litestar.exceptions import HTTPException
 from litestar.params import JSONBody
 from msgspec import Meta, Raw, Struct
 
-from regulars.errors import ConflictError, NotFoundError
+from regulars.errors import ConflictError
 from regulars.server.calls import AGENT, CONDITIONAL, Call
 from regulars.server.guard import allow
-from regulars.storage import ABSENT, Delete, Document, Put
-from regulars.storage.keys import state_key
-from regulars.storage.leases import Hold
 
 
 class BucketKey(Struct, frozen=True):
@@ -34,8 +31,7 @@ class BucketValue(Struct, frozen=True):
 @post("/read", status_code=200)
 async def read_state(request: Call, data: JSONBody[BucketKey]) -> Response[BucketValue]:
     """A bucket's properties, and the ETag that a write must name."""
-    if (document := await request.service.storage.get(_place(request, data))) is None:
-        raise NotFoundError("there is no bucket with that key")
+    document = await request.hosted.state.read(data.key)
     return _tagged(document.body, document.version)
 
 
@@ -53,23 +49,10 @@ async def delete_state(request: Call, data: JSONBody[BucketKey]) -> None:
 
 
 async def _change(request: Call, data: BucketKey, body: bytes | None) -> str:
-    """Between turns, so that neither this nor a turn in progress loses its update."""
-    key, expected = _place(request, data), request.expected_version()
-    async with Hold(request.hosted.state.leases, (key,)) as hold:
-        held = hold.documents.get(key) or Document(key, b"", ABSENT)
-        version = held.version if expected is None else expected
-        try:
-            if version != held.version:
-                raise ConflictError
-            change = Put(key, body, version, held.expires_at) if body else Delete(key, version)
-            (written,) = await request.service.storage.commit([change])
-        except ConflictError:
-            raise HTTPException("the bucket changed since you read it", status_code=412) from None
-    return written
-
-
-def _place(request: Call, data: BucketKey) -> str:
-    return state_key(request.hosted.agent.name, data.key)
+    try:
+        return await request.hosted.state.write(data.key, body, request.expected_version())
+    except ConflictError as stale:
+        raise HTTPException(str(stale), status_code=412) from None
 
 
 def _tagged(body: bytes, version: str) -> Response[BucketValue]:
