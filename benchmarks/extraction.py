@@ -1,18 +1,18 @@
 """The whole of local extraction against merely embedding the same messages, and a long conversation's cost.
 
-python -m benchmarks.extraction CONVERSATIONS.jsonl [AGENT.toml] [COUNT]
+python -m benchmarks.extraction [CONVERSATIONS [AGENT.toml [COUNT]]]
 
 It needs `sentence-transformers`, which brings PyTorch. Both sides get OMP_NUM_THREADS threads, or else every
-core. It uses the file's first COUNT conversations (300), in turns, and neither side sees one twice.
+core. They take turns on the first COUNT conversations (600) of a file in any format that `regulars extract`
+reads, and neither sees one twice. With no file, conversations are put together from the training text.
 """
 
 import asyncio
 import os
 import sys
 import time
-from pathlib import Path
+from itertools import islice
 
-import msgspec
 import torch
 from sentence_transformers import SentenceTransformer
 
@@ -23,15 +23,28 @@ from regulars.config import load_agent
 from regulars.extraction import pipeline
 from regulars.extraction.contract import Extraction
 from regulars.extraction.local.model_files import MODEL
+from regulars.transcripts import Entry, read_paths
+from training.parameters import businesses
 
-TURN = 100
+TURN = 64  # as many as `regulars extract` reads at once
 
 
-async def main(file, config=STARTER, count=300):
+def generated():
+    """Each of ten written exchanges that no other has, as repeats would flatter Regulars."""
+    exchanges = businesses.examples(rounds=1)
+    while ten := list(islice(exchanges, 10)):
+        yield Conversation([message for exchange in ten for message in exchange.messages])
+
+
+def read(file):
+    return (entry.conversation for entry in read_paths([file]) if isinstance(entry, Entry))
+
+
+async def main(file=None, config=STARTER, count=600):
     threads = int(os.environ.setdefault("OMP_NUM_THREADS", str(os.cpu_count())))
     torch.set_num_threads(threads)
     agent = load_agent(config)
-    conversations = msgspec.json.Decoder(Conversation).decode_lines(Path(file).read_bytes())[: int(count)]
+    conversations = list(islice(read(file) if file else generated(), int(count)))
     extractor, model = pipeline.open_extractor(agent), SentenceTransformer(MODEL, device="cpu")
 
     async def extract(batch):
@@ -54,9 +67,8 @@ async def main(file, config=STARTER, count=300):
         theirs += embed(conversations[start : start + TURN])
 
     # The same messages both ways, and no two alike, so that only the length differs.
-    messages = list({m.text: m for conversation in conversations for m in conversation.messages}.values())[
-        :2_000
-    ]
+    distinct = {message.text: message for conversation in conversations for message in conversation.messages}
+    messages = list(distinct.values())[:2_000]
     tenth = len(messages) // 10
     short = sum([await extract([Conversation(messages[n * tenth :][:tenth])]) for n in range(10)])
     long = await extract([Conversation(messages[: 10 * tenth])])

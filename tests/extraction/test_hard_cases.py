@@ -1,6 +1,7 @@
 """Holds the local extractor to floors on the hard cases. `pytest -s` prints the scores."""
 
 import asyncio
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -10,16 +11,22 @@ from regulars.extraction import pipeline
 from regulars.extraction.evaluation import OPEN, Report, Score, read_labelled
 from regulars.schema import NAME
 
-SUITES = sorted(Path(__file__).parent.glob("hard/*/"))
+HARD, UNSEEN = "hard", "parameters/unseen"
 # Precision and recall a little under what is measured, to catch a regression. Raise them as it improves.
-FLOORS = {NAME: (0.83, 0.85), OPEN: (0.88, 0.88), "parameters": (0.78, 0.65)}
+FLOORS = {
+    (HARD, NAME): (0.83, 0.85),
+    (HARD, OPEN): (0.88, 0.88),
+    (HARD, "parameters"): (0.78, 0.65),
+    (UNSEEN, "parameters"): (0.70, 0.55),
+}
 
 
-async def measure():
+async def measure(folder):
     report = Report()
-    for suite in SUITES:
+    for suite in sorted(Path(__file__).parent.glob(f"{folder}/*/")):
         agent = load_agent(suite / "agent.toml")
-        cases = dict(read_labelled(suite / "conversations.jsonl", agent, suite / "expected.jsonl"))
+        apart = suite / "expected.jsonl" if folder == HARD else None
+        cases = dict(read_labelled(suite / "conversations.jsonl", agent, apart))
         extractor = pipeline.open_extractor(agent)
         found = await pipeline.preview(extractor, agent, [conversation for conversation, _ in cases.values()])
         for (place, (_, labels)), extraction in zip(cases.items(), found, strict=True):
@@ -27,19 +34,21 @@ async def measure():
     return report
 
 
-@pytest.fixture(scope="module")
-def report():
-    return asyncio.run(measure())
+@cache
+def report(folder):
+    return asyncio.run(measure(folder))
 
 
-def test_no_secret_is_remembered(report):
-    assert (report.conversations, report.leaks) == (180, [])
+def test_no_secret_is_remembered():
+    assert (report(HARD).conversations, report(HARD).leaks) == (180, [])
 
 
-@pytest.mark.parametrize("row", FLOORS)
-def test_precision_and_recall_hold(report, row):
-    scores = [s for field, s in report.scores.items() if row == (field if field in FLOORS else "parameters")]
+@pytest.mark.parametrize(("folder", "row"), FLOORS)
+def test_precision_and_recall_hold(folder, row):
+    by_field = report(folder).scores.items()
+    scores = [s for field, s in by_field if row == (field if field in (NAME, OPEN) else "parameters")]
     total = Score(sum(s.right for s in scores), sum(s.found for s in scores), sum(s.wanted for s in scores))
-    print(f"\n{row}: precision {total.precision}, recall {total.recall}, of {total.wanted}")
-    assert total.precision >= FLOORS[row][0]
-    assert total.recall >= FLOORS[row][1]
+    print(f"\n{folder}, {row}: precision {total.precision:.3f}, recall {total.recall:.3f}, of {total.wanted}")
+    precision, recall = FLOORS[folder, row]
+    assert total.precision >= precision
+    assert total.recall >= recall

@@ -14,6 +14,7 @@ from regulars.schema import Parameter
 
 LANGUAGES = ("en", "fr", "es", "th")
 FOLDS = 3
+TEXT = Path(__file__).parent / "text"
 
 
 @dataclass
@@ -52,7 +53,7 @@ class Entry:
 @cache
 def entries(name: str) -> list[Entry]:
     found = []
-    for heading, line in _lines(name):
+    for heading, line in headed_lines(TEXT / f"{name}.txt"):
         key, _, rest = line.partition(": ")
         if key == "names":
             found.append(Entry(heading))
@@ -64,7 +65,8 @@ def entries(name: str) -> list[Entry]:
 
 @cache
 def frames(kind: str, language: int) -> list[str]:
-    return [line for heading, line in _lines("frames") if {kind, LANGUAGES[language]} <= set(heading.split())]
+    lines = headed_lines(TEXT / "frames.txt")
+    return [line for heading, line in lines if {kind, LANGUAGES[language]} <= set(heading.split())]
 
 
 def fold_of(text: str) -> int:
@@ -86,9 +88,10 @@ def _spread(text: str) -> list[str]:
     return Random(text).sample(sentences, min(len(sentences), 8))
 
 
-def _lines(name: str) -> list[tuple[str, str]]:
+def headed_lines(file: Path) -> list[tuple[str, str]]:
+    """Each line that is no comment, with the heading above it."""
     found, heading = [], ""
-    for line in (Path(__file__).parent / "text" / f"{name}.txt").read_text(encoding="utf-8").splitlines():
+    for line in file.read_text(encoding="utf-8").splitlines():
         if line.startswith("# "):
             heading = line[2:]
         elif line and not line.startswith(";"):

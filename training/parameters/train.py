@@ -24,7 +24,7 @@ from regulars.extraction.local.parameters.untaught import SURE, best_of_each
 from regulars.extraction.local.reading import Encodings, Reading
 from regulars.schema import Parameter
 from training.corpora import CachedEncoder
-from training.parameters import fit_space, public, written
+from training.parameters import businesses, fit_space, public, written
 from training.parameters.entries import FOLDS, Example
 
 WEIGHTS = Path(local.__file__).parent / "weights"
@@ -32,14 +32,18 @@ HELD_OUT = (
     *("sgd Homes", "sgd Hotels", "sgd Services", "multidogo software", "written requests office"),
     *("written requests insurance", "written requests clinic", "written choices devices"),
     *("written choices trips", "written counts family", "written flags incident"),
+    *("business water company", "business ferry line", "business theatre", "business hair salon"),
+    *("business accountant", "business courier", "business law firm", "business motoring club"),
 )
-WRITTEN = 18_000
+WRITTEN, ROUNDS, MEMBERS = 15_000, 7, 5
 
 
 class Case(NamedTuple):
     """One parameter in one conversation."""
 
     domain: str
+    domains: frozenset[str]
+    """With those that the conversation also speaks of."""
     parameter: Parameter
     wanted: set[int]
     found: Candidates | None
@@ -53,25 +57,20 @@ def main() -> None:
     parser.add_argument("--hold-out", action="store_true", help="score on domains left out, and save nothing")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
-    held_out = set(HELD_OUT if arguments.hold_out else ())
-    space, cases = prepare(arguments.corpora, held_out)
-    members = [
-        fit([c for c in cases if c.domain not in held_out], space, seed)
-        for seed in range(1 if held_out else 3)
-    ]
-    if held_out:
-        report(members, [case for case in cases if case.domain in held_out])
+    space, cases = prepare(arguments.corpora)
+    if arguments.hold_out:
+        rest = [case for case in cases if case.domains.isdisjoint(HELD_OUT)]
+        report([fit(rest, space, seed=0)], [case for case in cases if case.domain in HELD_OUT])
     else:
-        save(space, members)
+        save(space, [fit(cases, space, seed) for seed in range(MEMBERS)])
 
 
-def prepare(folder: Path, held_out: set[str]) -> tuple[Space, list[Case]]:
-    examples = [*public.examples(folder), *written.examples(WRITTEN)]
-    # A written conversation may also speak of another domain, so none that does is trained on.
-    examples = [e for e in examples if e.domain in held_out or not e.also & held_out]
-    said = [item for item in fit_space.sayings(folder) if not item.domains & held_out]
+def prepare(folder: Path) -> tuple[Space, list[Case]]:
+    examples = [*public.examples(folder), *written.examples(WRITTEN), *businesses.examples(ROUNDS)]
+    said = fit_space.sayings(folder)
     encodings = Encodings(CachedEncoder())
-    maps = fit_space.fit_maps([e for e in examples if e.domain not in held_out], said, encodings)
+    encodings.fetch(s.text for example in examples for s in Reading(Task(example.messages)).sentences)
+    maps = fit_space.fit_maps(examples, said, encodings)
     space, _ = fit_space.fit_catalogue(maps, said, encodings)
     folds = [
         fit_space.fit_catalogue(maps, [s for s in said if s.fold != fold], encodings) for fold in range(FOLDS)
@@ -85,10 +84,10 @@ def prepare(folder: Path, held_out: set[str]) -> tuple[Space, list[Case]]:
     random, spaces, cases = Random(0), {}, []
     for example in examples:
         # The scorer must also work where the catalogue knows nothing of the trade.
-        is_unknown = example.domain not in held_out and random.random() < 0.3
-        key = None if example.domain in held_out else (example.fold, example.domain * is_unknown)
+        is_unknown = random.random() < 0.3 or example.domain in HELD_OUT
+        key = example.fold, example.domain * is_unknown
         if key not in spaces:
-            spaces[key] = fit_space.without(*folds[key[0]], entries_of[key[1]]) if key else space
+            spaces[key] = fit_space.without(*folds[key[0]], entries_of[key[1]])
         profiles = [profile(parameter) for parameter in example.parameters]
         for own in profiles:
             own.consult(spaces[key])
@@ -113,13 +112,15 @@ def _cases(example: Example, passage: Passage, profiles: Sequence[Profile]) -> I
             found = found._replace(
                 meanings=found.meanings.astype(np.float16), window=found.window.astype(np.float16)
             )
-        yield Case(example.domain, parameter, set(shown), found, counted)
+        yield Case(example.domain, example.also | {example.domain}, parameter, set(shown), found, counted)
 
 
-def fit(cases: Sequence[Case], space: Space, seed: int, epochs: int = 7) -> dict[str, np.ndarray]:
+def fit(cases: Sequence[Case], space: Space, seed: int, epochs: int = 5) -> dict[str, np.ndarray]:
     torch.manual_seed(seed)
     random = Random(seed)
     batches = [list(_batches([case for case in cases if case.found], random)) for _ in range(epochs)]
+    sample = np.concatenate([case.found.features for case in cases[::5] if case.found])
+    centre, spread = sample.mean(axis=0), 2 * sample.std(axis=0) + 0.05
     weights = _initial(batches[0][0][0].found, space)
     optimiser = torch.optim.AdamW(weights.values(), weight_decay=0.15, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
@@ -128,14 +129,18 @@ def fit(cases: Sequence[Case], space: Space, seed: int, epochs: int = 7) -> dict
     for epoch in batches:
         total = 0.0
         for batch in epoch:
-            loss = _loss(weights, batch)
+            loss = _loss(weights, batch, centre, spread)
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
             schedule.step()
             total += loss.item()
         print(f"loss {total / len(epoch):.3f}", flush=True)
-    return {name: weight.detach().numpy() for name, weight in weights.items()}
+    fitted = {name: weight.detach().numpy() for name, weight in weights.items()}
+    # The features were standardised for training. That is folded into the first layer.
+    fitted["own"][: len(centre)] /= spread[:, None]
+    fitted["own.bias"] -= centre @ fitted["own"][: len(centre)]
+    return fitted
 
 
 def _batches(cases: list[Case], random: Random) -> Iterator[list[Case]]:
@@ -169,7 +174,9 @@ def _initial(found: Candidates, space: Space) -> dict[str, torch.Tensor]:
     return {name: weight.requires_grad_() for name, weight in weights.items()}
 
 
-def _loss(weights: dict[str, torch.Tensor], batch: Sequence[Case]) -> torch.Tensor:
+def _loss(
+    weights: dict[str, torch.Tensor], batch: Sequence[Case], centre: np.ndarray, spread: np.ndarray
+) -> torch.Tensor:
     """A value's score is a soft maximum over its candidates, so labels need not say which one shows it."""
     found = Candidates(
         *(torch.from_numpy(np.concatenate(f)) for f in zip(*(c.found for c in batch), strict=True))
@@ -187,9 +194,10 @@ def _loss(weights: dict[str, torch.Tensor], batch: Sequence[Case]) -> torch.Tens
     is_gist = torch.arange(found.window.shape[-1]) >= found.window.shape[-1] - GIST
     # Whole inputs are hidden at random, so that no one of them is leaned on.
     found = found._replace(
-        meanings=found.meanings.float() * (torch.rand(size, found.meanings.shape[1], 1) > 0.3),
-        window=found.window.float() * torch.where(is_gist, torch.rand(size, 1, 1) > 0.3, True),
-        window_ids=found.window_ids * (torch.rand(found.window_ids.shape) > 0.15),
+        features=(found.features - torch.from_numpy(centre)) / torch.from_numpy(spread),
+        meanings=found.meanings.float() * (torch.rand(size, found.meanings.shape[1], 1) > 0.5),
+        window=found.window.float() * torch.where(is_gist, torch.rand(size, 1, 1) > 0.5, True),
+        window_ids=found.window_ids * (torch.rand(found.window_ids.shape) > 0.2),
     )
     scores = logits(
         weights, found, torch.from_numpy(related), torch, lambda x: x * (torch.rand(x.shape) > 0.15) / 0.85
@@ -205,7 +213,8 @@ def report(members: Sequence[dict[str, np.ndarray]], cases: Sequence[Case]) -> N
         chosen = [case.found.value[index] for index, odds in scored if odds >= SURE]
         chosen = chosen[: 1 if case.parameter.mode == "replace" else None]
         right = len(case.wanted.intersection(chosen))
-        counts[case.domain].update(right=right, found=len(chosen), wanted=len(case.wanted))
+        for row in (case.domain, case.domain.split()[0], "all"):
+            counts[row].update(right=right, found=len(chosen), wanted=len(case.wanted))
     print("precision, recall and values wanted")
     for domain, c in sorted(counts.items()):
         precision, recall = (c["right"] / max(c[total], 1) for total in ("found", "wanted"))

@@ -14,38 +14,10 @@ from training.parameters.entries import Entry, Example, as_speech, entries, fold
 
 TYPES = {"choices": "string", "counts": "number", "flags": "boolean"}
 _NUMBER_WORDS = (
-    [
-        "zero",
-        "one",
-        "two",
-        "three",
-        "four",
-        "five",
-        "six",
-        "seven",
-        "eight",
-        "nine",
-        "ten",
-        "eleven",
-        "twelve",
-    ],
-    ["zéro", "une", "deux", "trois", "quatre", "cinq", "six", "sept", "huit", "neuf", "dix", "onze", "douze"],
-    [
-        "cero",
-        "una",
-        "dos",
-        "tres",
-        "cuatro",
-        "cinco",
-        "seis",
-        "siete",
-        "ocho",
-        "nueve",
-        "diez",
-        "once",
-        "doce",
-    ],
-    ["ศูนย์", "หนึ่ง", "สอง", "สาม", "สี่", "ห้า", "หก", "เจ็ด", "แปด", "เก้า", "สิบ", "สิบเอ็ด", "สิบสอง"],
+    "zero one two three four five six seven eight nine ten eleven twelve",
+    "zéro une deux trois quatre cinq six sept huit neuf dix onze douze",
+    "cero una dos tres cuatro cinco seis siete ocho nueve diez once doce",
+    "ศูนย์ หนึ่ง สอง สาม สี่ ห้า หก เจ็ด แปด เก้า สิบ สิบเอ็ด สิบสอง",
 )
 _JOINS = (
     (" and ", ", and ", ". ", ". ", ", ", ". Also, "),
@@ -79,7 +51,8 @@ class Part:
 
 def examples(count: int) -> Iterator[Example]:
     for seed in range(count):
-        yield Writer(Random(seed)).conversation()
+        random = Random(seed)
+        yield Writer(random, random.choices(range(4), (52, 17, 17, 14))[0]).conversation()
 
 
 def request_parameter(
@@ -119,9 +92,8 @@ def _weighted(file: str) -> tuple[list[Entry], list[float]]:
 class Writer:
     """Writes one conversation, in one language."""
 
-    def __init__(self, random: Random) -> None:
-        self.random = random
-        self.language = random.choices(range(4), (52, 17, 17, 14))[0]
+    def __init__(self, random: Random, language: int) -> None:
+        self.random, self.language = random, language
         self.chatter = {entry.name: entry for entry in entries("chatter")}
 
     def conversation(self) -> Example:
@@ -140,17 +112,17 @@ class Writer:
                 also.add(f"written {other_domain}")
         messages, labels = [], {part.parameter.variable: {} for part in parts}
         if random.random() < 0.4:
-            messages.append(self._say("greeting", "agent"))
+            messages.append(self.say("greeting", "agent"))
         if random.random() < 0.3:
-            messages.append(self._say("opening"))
+            messages.append(self.say("opening"))
         for part in random.sample(parts[:said], len(parts[:said])):
-            first = self._append(messages, part.messages)
+            first = self.append(messages, part.messages)
             labels[part.parameter.variable] = {
                 value: set(range(first, len(messages))) for value in part.values
             }
         for acts in (("question", "detail"), ("result", "closing")):
             if random.random() < 0.4:
-                messages += [self._say(acts[0], "agent"), self._say(acts[1])]
+                messages += [self.say(acts[0], "agent"), self.say(acts[1])]
         if random.random() < 0.2:
             messages = [Message(message.role, as_speech(message.text, random)) for message in messages]
         # Any talk might touch on a request, and only the parts written for requests are labelled for them.
@@ -171,7 +143,7 @@ class Writer:
         aside = f" {self.random.choice(['on their', 'for the', 'with this'])} {self.random.choice(nouns)}"
         return replace(parameter, description=re.sub(r"(?=[,;.])", aside, parameter.description, count=1))
 
-    def _append(self, messages: list[Message], more: list[Message]) -> int:
+    def append(self, messages: list[Message], more: list[Message]) -> int:
         """Add messages, often in the same breath as the last. Gives the index of the first."""
         if messages and messages[-1].role == more[0].role == "customer" and self.random.random() < 0.75:
             before, join, after = messages[-1].text, self.random.choice(_JOINS[self.language]), more[0].text
@@ -307,7 +279,7 @@ class Writer:
 
     def _spell(self, number: int) -> str:
         return (
-            _NUMBER_WORDS[self.language][number]
+            _NUMBER_WORDS[self.language].split()[number]
             if number < 13 and self.random.random() < 0.6
             else str(number)
         )
@@ -315,7 +287,7 @@ class Writer:
     def _pick(self, entry: Entry, key: str) -> str:
         return self.random.choice(entry.get(key, self.language))
 
-    def _say(self, act: str, role: str = "customer") -> Message:
+    def say(self, act: str, role: str = "customer") -> Message:
         return self._fill(f"{'A: ' * (role == 'agent')}{{{act}}}")[0]
 
     def _fill(self, frame: str, **slots: str) -> list[Message]:

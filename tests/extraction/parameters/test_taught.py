@@ -79,9 +79,9 @@ def test_it_learns_once_for_each_change_of_the_file(find, teach, encoder, monkey
     assert len(runs) == 2
     assert find(agent, "My oven is broken.")["Desk"][0].value == "D2"
 
-    for stored in (tmp_path / "cache").iterdir():
-        assert b"oven" not in stored.read_bytes()
-        stored.write_bytes(b"damaged")
+    [stored] = (tmp_path / "cache").iterdir()
+    assert b"oven" not in stored.read_bytes()
+    stored.write_bytes(b"damaged")
     assert find(agent, "My oven is broken.")["Desk"][0].value == "D2"
 
 

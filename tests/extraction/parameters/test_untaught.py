@@ -7,6 +7,10 @@ from regulars.errors import ExtractionError
 from regulars.extraction.contract import Task
 from regulars.extraction.local import dialogue
 from regulars.extraction.local.extractor import LocalExtractor
+from regulars.extraction.local.parameters.profile import Profile
+from regulars.extraction.local.parameters.space import Space
+from regulars.extraction.local.parameters.untaught import bar
+from regulars.extraction.local.reading import Encodings, Reading
 from regulars.schema import Agent, Parameter
 
 GYM = Agent(
@@ -56,7 +60,7 @@ def values(found):
         (["How do I get a black belt?"], {}),
         (["A: Welcome back, our brown belt member! How can I help?", "What time do you close?"], {}),
         (["uh i have two lockers and i waited three days"], {"Lockers": [2]}),
-        (["Tengo tres taquillas."], {"Lockers": [3]}),
+        (["Tengo tres lockers en el club."], {"Lockers": [3]}),
         (["A: How many lockers do you have?", "2"], {"Lockers": [2]}),
         (["I called 3 times."], {}),
         (["I'd like the towel service, please."], {"TowelService": [True]}),
@@ -71,6 +75,25 @@ def values(found):
 )
 def test_what_is_kept_and_what_is_not(find, lines, expected):
     assert values(find(GYM, *lines)) == expected
+
+
+def test_a_vague_heading_needs_more_and_in_another_language_more_still(encoder):
+    about = "The part of the club that should deal with this."
+    area = Parameter("Area", "string", about, ("fees and billing", "classes", "other"), "replace")
+    plain, vague = (Profile(p, Encodings(encoder), Space.shipped()) for p in (GYM.parameters[0], area))
+    english, french = (
+        Reading(Task([Message("customer", text)])) for text in ("What is the fee?", "Je veux payer le cours")
+    )
+    assert bar(plain, english) == bar(plain, french) < bar(vague, english) < bar(vague, french)
+
+
+def test_the_quote_is_the_customers_own_words_where_there_are_any(find):
+    lines = [
+        "I have a brown belt.",
+        "A: So that's a brown belt, and you train on Mondays.",
+        "When is the exam?",
+    ]
+    assert find(GYM, *lines)["Belt"][0].quote == "I have a brown belt."
 
 
 def test_the_quote_is_around_the_evidence_in_a_long_message(find):

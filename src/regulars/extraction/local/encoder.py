@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -17,10 +18,12 @@ from regulars.errors import ExtractorUnavailableError
 from regulars.extraction.local.model_files import TOKENIZER, converted_model
 
 Floats = NDArray[np.floating[Any]]
+_Window = tuple[int, ...]
 
 _START, _END, _UNKNOWN = 0, 2, 3
 _WINDOW = 126  # The model was trained on 128 tokens, those two included.
-_BATCH_TOKENS = 768
+_BATCH_TOKENS = 384
+_MOST_THREADS = 8
 
 _loaded: WeakValueDictionary[Path, "Encoder"] = WeakValueDictionary()  # Agents share one copy of a model.
 _loading = threading.Lock()
@@ -41,12 +44,12 @@ class Encoder:
     """paraphrase-multilingual-MiniLM-L12-v2 in int8 on the CPU. Threads may share one."""
 
     def __init__(self, folder: Path) -> None:
-        threads = os.environ.get("OMP_NUM_THREADS", "")
+        # A batch for each thread. Threads that share a batch spin while they wait for one another.
+        threads = _threads()
+        self._pool = ThreadPoolExecutor(threads, "regulars-encoder")
         try:
             self._tokenizer = SentencePieceProcessor(model_file=str(folder / TOKENIZER))
-            self._model = ctranslate2.Encoder(
-                str(folder), intra_threads=int(threads) if threads.isdecimal() else _cores()
-            )
+            self._model = ctranslate2.Encoder(str(folder), inter_threads=threads, intra_threads=1)
         except (OSError, RuntimeError, ValueError) as error:
             raise ExtractorUnavailableError(
                 f"the local model in {folder} is damaged. Delete or replace that folder."
@@ -64,12 +67,10 @@ class Encoder:
         """Encode each distinct text once. A long one is read in windows, and none of it is dropped."""
         pieces = {text: self._tokenizer.encode(text, return_type="offset_mapping") for text in set(texts)}
         windows = {text: _windows(piece["ids"]) for text, piece in pieces.items()}
-        states: dict[tuple[int, ...], tuple[Floats, NDArray[np.float16]]] = {}
-        for batch in _batches({window for group in windows.values() for window in group}):
-            output = self._model.forward_batch([[_START, *window, _END] for window in batch])
-            for window, rows in zip(batch, np.asarray(output.last_hidden_state), strict=True):
-                rows = rows[: len(window) + 2]
-                states[window] = rows.sum(axis=0), rows[1:-1].astype(np.float16)
+        batches = _batches({window for group in windows.values() for window in group})
+        states = {
+            window: state for own in self._pool.map(self._run, batches) for window, state in own.items()
+        }
         encoded = {}
         for text, group in windows.items():
             sums, tokens = zip(*(states[window] for window in group), strict=True)
@@ -81,6 +82,14 @@ class Encoder:
             )
         return [encoded[text] for text in texts]
 
+    def _run(self, batch: list[_Window]) -> dict[_Window, tuple[Floats, NDArray[np.float16]]]:
+        """The sum of each window's token vectors, and those of its text."""
+        output = self._model.forward_batch([[_START, *window, _END] for window in batch])
+        return {
+            window: (rows[: len(window) + 2].sum(axis=0), rows[1 : len(window) + 1].astype(np.float16))
+            for window, rows in zip(batch, np.asarray(output.last_hidden_state), strict=True)
+        }
+
 
 def _without_spaces(text: str, offsets: list[tuple[int, int]]) -> NDArray[np.int32]:
     """SentencePiece counts the space before a word as part of it."""
@@ -89,15 +98,15 @@ def _without_spaces(text: str, offsets: list[tuple[int, int]]) -> NDArray[np.int
     )
 
 
-def _windows(pieces: list[int]) -> list[tuple[int, ...]]:
+def _windows(pieces: list[int]) -> list[_Window]:
     # The model's ids are SentencePiece's moved up by one, as in XLM-R.
     ids = [piece + 1 if piece else _UNKNOWN for piece in pieces]
     return [tuple(ids[start : start + _WINDOW]) for start in range(0, len(ids) or 1, _WINDOW)]
 
 
-def _batches(windows: set[tuple[int, ...]]) -> Iterator[list[tuple[int, ...]]]:
+def _batches(windows: set[_Window]) -> Iterator[list[_Window]]:
     """Windows of nearly one length together, since padding costs as much as text."""
-    batch: list[tuple[int, ...]] = []
+    batch: list[_Window] = []
     for window in sorted(windows, key=lambda ids: (len(ids), ids)):
         if batch and ((len(batch) + 1) * (len(window) + 2) > _BATCH_TOKENS or _pads_much(batch, window)):
             yield batch
@@ -107,10 +116,13 @@ def _batches(windows: set[tuple[int, ...]]) -> Iterator[list[tuple[int, ...]]]:
         yield batch
 
 
-def _pads_much(batch: list[tuple[int, ...]], window: tuple[int, ...]) -> bool:
+def _pads_much(batch: list[_Window], window: _Window) -> bool:
     """Whether lengthening the batch to `window` wastes more than another call to the model would."""
     return (len(window) - len(batch[-1])) * len(batch) > 12
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _threads() -> int:
+    if (named := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
+        return max(int(named), 1)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, _MOST_THREADS)

@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from regulars.extraction.local.encoder import Floats
+from regulars.extraction.local.parameters.match import Match, rivals
 from regulars.extraction.local.parameters.passage import Passage, at
-from regulars.extraction.local.parameters.profile import Profile, Terms
+from regulars.extraction.local.parameters.profile import Profile
 from regulars.extraction.local.parameters.space import ACTS, Ints
 
 BEFORE, AFTER, ANSWER = 8, 6, 2
 GIST = 48
-_MOST = 40
 
 
 class Candidates(NamedTuple):
@@ -39,80 +39,41 @@ def candidates(passage: Passage, profiles: Sequence[Profile]) -> list[Candidates
     """For each parameter. Parameters compete, so that `two bags` counts bags and not passengers."""
     if not passage.words or not profiles:
         return [None] * len(profiles)
+    matches = [Match(passage, profile) for profile in profiles]
+    places = [match.places() for match in matches]
+    if not any(len(word) for word, _ in places):
+        return [None] * len(profiles)
     talk = _talk(passage)
-    cues = np.stack([_cues(passage, profile.keywords) for profile in profiles], axis=-1)
+    cues = np.stack([match.cues for match in matches], axis=-1)
     subjects = passage.meaning @ np.array([profile.subject for profile in profiles]).T
-    # Only parameters of one type can claim the same words.
+    # What another parameter accounts for is less likely to be about this one.
+    elsewhere = rivals(np.stack([match.claims() for match in matches], axis=-1))
+    # Only parameters of one type can claim the same value.
     rivalry = np.array(
         [[p is not q and p.parameter.type == q.parameter.type for q in profiles] for p in profiles]
     )
     found: list[Candidates | None] = []
-    for index, profile in enumerate(profiles):
-        match = _Match(passage, profile)
-        word, value = match.places()
+    for index, (match, (word, value)) in enumerate(zip(matches, places, strict=True)):
         if not len(word):
             found.append(None)
             continue
-        own_cues = np.hstack([cues[..., index], (cues * rivalry[index]).max(axis=-1)])
-        subject = np.column_stack([subjects[:, index], (subjects * rivalry[index]).max(axis=-1)])
+        own_cues = np.hstack(
+            [cues[..., index], (cues * rivalry[index]).max(axis=-1), elsewhere[:, :2, index]]
+        )
+        subject = np.column_stack(
+            [
+                subjects[:, index],
+                (subjects * rivalry[index]).max(axis=-1),
+                rivals(subjects)[:, index],
+                elsewhere[passage.first_word, 2:, index],
+            ]
+        )
         found.append(_describe(match, word, value, own_cues, subject, talk))
     return found
 
 
-class _Match:
-    """How well each word and each clause matches each value of one parameter."""
-
-    def __init__(self, passage: Passage, profile: Profile) -> None:
-        self.passage, self.profile = passage, profile
-        terms, parameter = profile.terms, profile.parameter
-        if parameter.type == "number":
-            same = (passage.word_number[:, None] == np.array(parameter.values, float)).astype(np.float32)
-            self.words = np.stack([same, same])
-            covers = [passage.by_clause(same)] * 2
-        else:
-            likenesses = _likenesses(passage, terms)
-            self.words = np.maximum.reduceat(likenesses * terms.weights, terms.first, axis=2)
-            shares = terms.weights / np.add.reduceat(terms.weights, terms.first)[terms.phrase]
-            covers = [np.add.reduceat(passage.by_clause(x) * shares, terms.first, axis=1) for x in likenesses]
-        self.clauses: Floats = np.stack(
-            [
-                *covers,
-                passage.meaning @ profile.values.T,
-                passage.sentence_meaning @ profile.values.T,
-                passage.entries @ profile.kinship,
-                passage.entries @ profile.namesakes,
-            ]
-        ).astype(np.float32)
-
-    def places(self) -> tuple[Ints, Ints]:
-        """The words and values worth scoring, in the order said."""
-        passage, kind = self.passage, self.profile.parameter.type
-        strength = self.words.sum(axis=0)
-        if kind == "number":
-            promise = strength
-        else:
-            meant, spelled, alike, _, akin, named = self.clauses
-            fit = np.max([meant - 0.12, spelled, alike * 1.3, akin, named + 0.1], axis=0)
-            if kind == "boolean":
-                fit = np.maximum(fit, passage.by_clause(strength) * 0.55).max(axis=1, keepdims=True) + 0 * fit
-            fit = np.where((fit >= fit.max(axis=1, keepdims=True) - 0.25) | (spelled > 0.6), fit, 0)
-            fit -= np.where(passage.is_agent, 0.45 if kind == "string" else 0.38, 0.25)[:, None]
-            fit[:, self.profile.is_catch_all] = 0  # Nothing that is said can show "other".
-            # Each clause's best word, and any other that spells the value out.
-            ranked = strength - np.arange(len(strength))[:, None] * 1e-6
-            is_best = ranked == passage.by_clause(ranked)[passage.word_clause]
-            is_spelled = (self.words[1] > 0.9) & (
-                self.words[1] > at(self.words[1], np.arange(len(ranked)) - 1)
-            )
-            promise = fit[passage.word_clause] * (is_best | (is_spelled & (kind == "string")))
-        word, value = np.nonzero(promise > 0)
-        rank = promise[word, value] - 0.25 * passage.is_agent[passage.word_clause[word]] + word * 1e-6
-        kept = np.sort(np.argsort(-rank)[:_MOST])
-        return word[kept], value[kept]
-
-
 def _describe(
-    match: _Match, word: Ints, value: Ints, cues: Floats, subject: Floats, talk: Floats
+    match: Match, word: Ints, value: Ints, cues: Floats, subject: Floats, talk: Floats
 ) -> Candidates:
     passage, profile = match.passage, match.profile
     clause = passage.word_clause[word]
@@ -125,16 +86,19 @@ def _describe(
     weights = np.array(
         [said, said * np.exp(-(np.cumsum(said) - said) / 10), weight * passage.is_agent], np.float32
     )
-    overall = np.tensordot(weights / (weights.sum(axis=1, keepdims=True) + 1), fits[:, 2::2], 1).reshape(
-        6, -1
-    )
+    weights /= weights.sum(axis=1, keepdims=True) + 1
+    overall = np.concatenate(np.tensordot(weights, fits[:, 2:7:2], 1))
+    sense = passage.senses(word) @ profile.senses.T
     best = (fits * ~passage.is_agent[:, None, None]).max(axis=0)
     before = passage.in_turn(np.concatenate([fits[:, :3], others[:, :2]], axis=1), -1)
     features = np.hstack(
         [
             profile.traits[value],
             np.column_stack([profile.familiarity[value], np.full(len(word), profile.familiarity.mean())]),
+            np.stack([sense, sense - rivals(sense)], axis=-1)[np.arange(len(word)), value],
+            np.full((len(word), 1), passage.language != profile.language),
             talk[clause],
+            _grammar(passage, word),
             fits[clause, :, value],
             (fits - others)[clause, :, value],
             before[clause, :, value],
@@ -169,7 +133,7 @@ def _describe(
     )
 
 
-def _window(match: _Match, word: Ints, value: Ints, cues: Floats) -> tuple[Floats, Ints]:
+def _window(match: Match, word: Ints, value: Ints, cues: Floats) -> tuple[Floats, Ints]:
     passage = match.passage
     wanted = word[:, None] + np.arange(-BEFORE, AFTER + 1)
     near = np.clip(wanted, 0, len(passage.words) - 1)
@@ -187,8 +151,21 @@ def _window(match: _Match, word: Ints, value: Ints, cues: Floats) -> tuple[Float
     # The schema's own words are blanked, so that the scorer learns from what is said around them.
     is_plain = np.max([own[0], rival[0], cues[near, 0]], axis=0) < 0.6
     gist = passage.word_vector[near, :GIST] * is_plain[..., None]
-    window = np.concatenate([np.stack(signs, axis=-1), cues[near], gist], axis=-1, dtype=np.float32)
+    parts = [np.stack(signs, axis=-1), cues[near], passage.word_classes[near], gist]
+    window = np.concatenate(parts, axis=-1, dtype=np.float32)
     return window * is_there[..., None], passage.word_id[near] * is_there
+
+
+def _grammar(passage: Passage, word: Ints) -> Floats:
+    """How near each class of word is, before and after in the sentence, and which the talk around it has."""
+    classes, clause = passage.word_classes, passage.word_clause[word]
+    offset = np.arange(len(classes)) - word[:, None]
+    in_sentence = passage.word_sentence == passage.word_sentence[word, None]
+    nearness = np.exp(-np.abs(offset) / 8, dtype=np.float32) * in_sentence
+    before, after = (np.minimum((nearness * side) @ classes, 1) for side in (offset < 0, offset > 0))
+    by_clause, turn = passage.by_clause(classes), passage.turn[:, None] + 1
+    beside = [at(by_clause, clause + step) * (at(turn, clause + step) == turn[clause]) for step in (-1, 1)]
+    return np.hstack([before, after, by_clause[clause], *beside, at(by_clause, passage.reply[clause])])
 
 
 def _answer(passage: Passage, clause: Ints) -> Ints:
@@ -239,23 +216,3 @@ def _talk(passage: Passage) -> Floats:
             later,
         ]
     ).astype(np.float32)
-
-
-def _likenesses(passage: Passage, terms: Terms) -> Floats:
-    """Of each word to each term, in meaning and in spelling."""
-    spelled = passage.word_letters @ terms.letters.T
-    return np.stack([passage.word_vector @ terms.vectors.T, spelled * (spelled > 0.45)])
-
-
-def _cues(passage: Passage, keywords: Terms) -> Floats:
-    """How much each word points to the parameter's name and its description."""
-    best = np.maximum.reduceat(_likenesses(passage, keywords) * keywords.weights, keywords.first, axis=2)
-    return np.column_stack([best[0].max(axis=1), best[0, :, 0], best[1].max(axis=1)])
-
-
-def rivals(scores: Floats) -> Floats:
-    """For each value on the last axis, the best score of any other."""
-    if scores.shape[-1] == 1:
-        return np.zeros_like(scores)
-    top = np.sort(scores, axis=-1)[..., -2:]
-    return np.where(scores == top[..., 1:], top[..., :1], top[..., 1:])

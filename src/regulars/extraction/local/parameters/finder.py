@@ -8,15 +8,13 @@ from pathlib import Path
 from regulars.errors import ConfigError, ExtractorUnavailableError
 from regulars.extraction.contract import Finding
 from regulars.extraction.local.parameters import untaught
-from regulars.extraction.local.parameters.advice import advice, is_vague
+from regulars.extraction.local.parameters.advice import advice
 from regulars.extraction.local.parameters.lessons import lessons
 from regulars.extraction.local.parameters.profile import Profile
 from regulars.extraction.local.parameters.space import Space
 from regulars.extraction.local.parameters.taught import Lesson
 from regulars.extraction.local.reading import Encodes, Encodings, Reading
 from regulars.schema import Agent, Parameter
-
-_SURE_OF_VAGUE = 1.2
 
 
 class Finder:
@@ -43,10 +41,9 @@ class Finder:
         profiles = [self._profile(parameter) for parameter in reading.task.parameters]
         findings = {}
         for profile, evidence in zip(profiles, untaught.weigh(reading, profiles, encodings), strict=True):
-            parameter, vague = profile.parameter, is_vague(profile)
-            threshold = _SURE_OF_VAGUE if vague else untaught.SURE
+            parameter, threshold = profile.parameter, untaught.bar(profile, reading)
             if lesson := learned.get(parameter):
-                evidence = lesson.weigh(parameter, reading, [] if vague else evidence, encodings)
+                evidence = lesson.weigh(parameter, reading, [] if profile.vagueness else evidence, encodings)
                 threshold = lesson.threshold
             if kept := untaught.decide(parameter, evidence, threshold):
                 findings[parameter.variable] = [

@@ -15,11 +15,10 @@ from safetensors.numpy import load, save
 from regulars.extraction.contract import Task
 from regulars.extraction.local.model_files import cache_folder
 from regulars.extraction.local.parameters import examples, untaught, wording
-from regulars.extraction.local.parameters.advice import is_vague
 from regulars.extraction.local.parameters.profile import Profile
 from regulars.extraction.local.parameters.taught import Lesson, Teacher
 from regulars.extraction.local.reading import Encodes, Encodings, Reading
-from regulars.extraction.redaction import redact
+from regulars.extraction.redaction import is_a_bank, redact
 from regulars.schema import Agent
 
 _AT_ONCE = 200
@@ -28,18 +27,21 @@ _AT_ONCE = 200
 def lessons(agent: Agent, path: str, profiles: Sequence[Profile], encoder: Encodes) -> dict[str, Lesson]:
     """By variable, for each parameter that some example gives a value."""
     content = examples.read_file(path)
-    stored = cache_folder() / f"lessons-{_digest(content, agent)}.safetensors"
+    owner = hashlib.blake2b(repr((agent.name, path)).encode(), digest_size=8).hexdigest()
+    stored = cache_folder() / f"lessons-{owner}-{_digest(content, agent)}.safetensors"
     with contextlib.suppress(OSError, SafetensorError):
         arrays = load(stored.read_bytes())
         variables = {key.partition(" ")[2] for key in arrays}
         return {name: Lesson(*(arrays[f"{field} {name}"] for field in Lesson._fields)) for name in variables}
-    learned = _learn(examples.parse(content, agent), profiles, encoder)
+    learned = _learn(examples.parse(content, agent), profiles, encoder, is_a_bank(agent))
     arrays = {
         f"{field} {name}": array for name, own in learned.items() for field, array in own._asdict().items()
     }
     # A cache that cannot be written only costs the next process the same few seconds.
     with contextlib.suppress(OSError):
         stored.parent.mkdir(parents=True, exist_ok=True)
+        for outdated in stored.parent.glob(f"lessons-{owner}-*"):
+            outdated.unlink(missing_ok=True)
         with tempfile.NamedTemporaryFile(dir=stored.parent, delete=False) as draft:
             draft.write(save({key: np.ascontiguousarray(array) for key, array in arrays.items()}))
         Path(draft.name).replace(stored)
@@ -57,16 +59,17 @@ def _digest(content: bytes, agent: Agent) -> str:
 
 
 def _learn(
-    given: Sequence[examples.Example], profiles: Sequence[Profile], encoder: Encodes
+    given: Sequence[examples.Example], profiles: Sequence[Profile], encoder: Encodes, banking: bool
 ) -> dict[str, Lesson]:
     taught = [p for p in profiles if any(p.parameter.variable in example.labels for example in given)]
     if not taught:
         return {}
     # Untaught evidence needs every sentence encoded, and adds little about a vague parameter.
-    clear = [] if all(map(is_vague, taught)) else profiles
+    clear = [] if all(profile.vagueness for profile in taught) else profiles
     spellings, meanings, evidence = np.empty((len(given), wording.BUCKETS), np.float16), [], []
     for start in range(0, len(given), _AT_ONCE):
-        readings = [Reading(Task(redact(example.messages))) for example in given[start : start + _AT_ONCE]]
+        batch = given[start : start + _AT_ONCE]
+        readings = [Reading(Task(redact(example.messages, banking=banking))) for example in batch]
         encodings = Encodings(encoder)
         encodings.fetch(
             text
@@ -84,6 +87,6 @@ def _learn(
         parameter = profile.parameter
         labels = [example.labels.get(parameter.variable, []) for example in given]
         truth = np.array([[value in own for value in parameter.values] for own in labels])
-        signs = [[] if is_vague(profile) else own[profile] for own in evidence]
+        signs = [[] if profile.vagueness else own[profile] for own in evidence]
         learned[parameter.variable] = teacher.teach(parameter, truth, signs)
     return learned

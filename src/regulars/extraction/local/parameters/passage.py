@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from regulars.extraction.local.acts import cut
 from regulars.extraction.local.encoder import Floats
-from regulars.extraction.local.parameters.space import Ints, Space, unit
+from regulars.extraction.local.language import language_of
+from regulars.extraction.local.parameters import grammar
+from regulars.extraction.local.parameters.space import ACTS, Ints, Space, unit
 from regulars.extraction.local.parameters.words import Word, letters, numbers_of, words_of
 from regulars.extraction.local.reading import Encodings, Sentence
 from regulars.schema import Parameter
@@ -43,7 +45,7 @@ class Passage:
     ) -> None:
         self.sentences: list[Sentence] = []
         self.words: list[Word] = []
-        first_tokens, first_words, numbers, tokens, vectors = [], [], [], [], []
+        first_tokens, first_words, numbers, classes, tokens, vectors = [], [], [], [], [], []
         in_sentence: list[int] = []
         parts: dict[int, str] = {}
         seen = 0
@@ -61,6 +63,7 @@ class Passage:
             in_sentence += [len(self.sentences)] * len(firsts)
             first_tokens += [seen + word.token for word in words]
             numbers += numbers_of(sentence.text, words)
+            classes += grammar.classes_of(sentence.text, words)
             seen += len(encoded.tokens)
             tokens.append(encoded.tokens)
             vectors.append(encoded.vector)
@@ -75,6 +78,8 @@ class Passage:
         self.word_clause: Ints = np.repeat(np.arange(len(first_words)), self.length)
         self.word_sentence: Ints = self.sentence[self.word_clause]
         self.word_number = np.array(numbers)
+        self.word_classes = grammar.unpacked(classes)
+        self.language = language_of(sentence.text for sentence in self.sentences)
         self.word_letters = np.array([letters(word.spelling) for word in self.words])
         hashes = np.array([crc32(word.spelling.encode()) for word in self.words], np.uint32)
         place = np.searchsorted(space.frequent, hashes) % len(space.frequent)
@@ -82,6 +87,7 @@ class Passage:
 
         rows, whole = np.concatenate(tokens, dtype=np.float32), np.array(vectors)
         context = unit(_sums(rows, np.array(first_tokens)))
+        self._context, self._space = context, space
         self.word_vector = unit(
             context @ space.from_context + (whole @ space.from_sentence)[self.word_sentence]
         )
@@ -91,6 +97,7 @@ class Passage:
         # Flags and lists of requests turn on what one clause says, so they are worth encoding it alone.
         if any(parameter.type == "boolean" or parameter.mode == "append" for parameter in parameters):
             own[list(parts)] = encodings.vectors(parts.values())
+        self.vector = own
         self.meaning, self.sentence_meaning = space.meanings(own), space.meanings(whole)[self.sentence]
         self.entries = space.entries(self.meaning)
         self._follow_turns()
@@ -107,6 +114,15 @@ class Passage:
         cue = np.maximum.reduceat(np.arange(count) + count * self.is_question, self.first_of_turn) % count
         self.prompt: Ints = np.append(-1, cue)[self.turn]
         self.reply: Ints = np.append(self.first_of_turn, -1)[self.turn + 1]
+
+    def senses(self, word: Ints) -> Floats:
+        """What these words mean where they stand."""
+        return self._space.meanings(self._context[word])
+
+    def assent(self, word: Ints) -> Floats:
+        """How surely the customer stands by each word: they said it, or they answered it with a yes."""
+        yes = at(self.entries[:, ACTS.index("yes")], self.reply)
+        return np.where(self.is_agent, yes, 1)[self.word_clause[word]]
 
     def by_clause(self, of_words: Floats) -> Floats:
         return np.maximum.reduceat(of_words, self.first_word)

@@ -4,8 +4,11 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from regulars.extraction.local.encoder import Floats
+from regulars.extraction.local.language import language_of
+from regulars.extraction.local.parameters import grammar
 from regulars.extraction.local.parameters.space import Ints, Space, unit
 from regulars.extraction.local.parameters.words import letters, words_of
 from regulars.extraction.local.reading import Encodings
@@ -23,6 +26,7 @@ _BROAD = re.compile(rf"\b(?:or|and|ou|et|o|y|general)\b|[&/]|และ|หรื
 _JUDGEMENT = re.compile(
     r"sentiment|\bmood|\btone\b|emotion|priorit|severity|\brisk|humeur|prioridad|ánimo|อารมณ์", re.IGNORECASE
 )
+_CODE = re.compile(r"[A-Za-z]{0,2}[\W_]?\d+|[A-Za-z]")
 _MOST_WORDS = 40
 
 
@@ -77,9 +81,13 @@ class Profile:
         self.values = space.meanings(encodings.vectors(phrases))
         if parameter.type == "boolean":
             self.values = unit(self.values + 0.5 * named)
-        self.is_broad = np.array([parameter.type == "string" and bool(_BROAD.search(p)) for p in phrases])
+        # Put as a customer might put it, a value such as "first" or "business" has one sense.
+        self.sayings = encodings.vectors(_saying(parameter, name, phrase) for phrase in phrases)
+        self.senses = space.meanings(self.sayings)
+        self.language = language_of([parameter.description])
+        is_broad = np.array([parameter.type == "string" and bool(_BROAD.search(p)) for p in phrases])
         self.is_catch_all = [bool(_CATCH_ALL.search(str(value))) for value in parameter.values]
-        self.is_judgement = bool(_JUDGEMENT.search(name))
+        self.vagueness = _vagueness(parameter, name, is_broad)
         likeness = (self.values @ self.values.T - 2 * np.eye(len(phrases), dtype=np.float32)).max(axis=1)
 
         words = np.bincount(self.terms.phrase) * (parameter.type == "string")
@@ -94,8 +102,10 @@ class Profile:
                     value == 1 and parameter.type == "number",
                     np.log1p(words[index]),
                     np.log1p(words.mean()),
-                    self.is_broad[index],
-                    self.is_broad.mean(),
+                    is_broad[index],
+                    is_broad.mean(),
+                    any(self.is_catch_all),
+                    parameter.type == "boolean" and _has_denial(phrases[index], encodings),
                     max(likeness[index], 0) * (parameter.type != "number"),
                 ]
                 for index, value in enumerate(parameter.values)
@@ -109,6 +119,31 @@ class Profile:
         self.kinship = space.kinship(self.values).T * (self.parameter.type != "number")
         self.familiarity = self.kinship.max(axis=0)
         self.namesakes = np.exp((self.kinship - self.familiarity) / 0.08) * (self.parameter.type != "number")
+
+
+def _vagueness(parameter: Parameter, name: str, is_broad: NDArray[np.bool_]) -> str | None:
+    """Why the values are headings that a reader sorts conversations under, and not things people say."""
+    values = [str(value) for value in parameter.values]
+    if parameter.type != "string":
+        return None
+    if is_broad.mean() >= 0.3:
+        return f"values such as {values[is_broad.argmax()]!r} each cover several things"
+    if sum(bool(_CODE.fullmatch(value)) for value in values) > len(values) / 2:
+        return "its values are codes, which mean nothing by themselves"
+    if _JUDGEMENT.search(name):
+        return "it calls for a judgement of the conversation, not for something that the customer states"
+    return None
+
+
+def _saying(parameter: Parameter, name: str, phrase: str) -> str:
+    if parameter.type == "boolean":
+        return f"{name}: {phrase}"
+    return f"I need {phrase}, please" if parameter.mode == "append" else f"my {name} is {phrase}"
+
+
+def _has_denial(phrase: str, encodings: Encodings) -> bool:
+    classes = grammar.unpacked(grammar.classes_of(phrase, words_of(phrase, encodings[phrase])))
+    return bool(classes[:, grammar.CLASSES.index("denial")].any())
 
 
 def _sides(description: str) -> dict[bool, str]:

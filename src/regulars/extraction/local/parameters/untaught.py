@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regulars.extraction.local.encoder import Floats
+from regulars.extraction.local.language import language_of
 from regulars.extraction.local.parameters.candidates import Candidates, candidates
 from regulars.extraction.local.parameters.passage import Passage, stretches
 from regulars.extraction.local.parameters.profile import Profile
@@ -15,8 +16,10 @@ from regulars.extraction.local.parameters.space import Space, shipped_weights
 from regulars.extraction.local.reading import Encodings, Reading, Sentence
 from regulars.schema import Parameter
 
-SURE = 0.4
-"""The log odds from which a value is kept."""
+SURE = 0.6
+"""The log odds from which a value is kept. Below them, a trade that is new to the scorer is often misread."""
+_IF_VAGUE, _IF_VAGUE_AND_FOREIGN = 1.8, 4.4
+_IF_ONLY_HEARD = 2
 
 Members = Sequence[Mapping[str, Floats]]
 
@@ -39,7 +42,9 @@ def weigh(reading: Reading, profiles: Sequence[Profile], encodings: Encodings) -
         for profile, found, known in zip(profiles, candidates(passage, profiles), weighed, strict=True):
             if found is None:
                 continue
-            scored = dict(best_of_each(found, _members()))
+            # What the agent says counts for less without a yes, except that a no also settles a flag.
+            doubt = (1 - passage.assent(found.word)) * (profile.parameter.type != "boolean")
+            scored = dict(best_of_each(found, _members(), _IF_ONLY_HEARD * doubt))
             if profile.parameter.mode == "replace" and max(scored.values()) >= SURE:
                 known.clear()  # A later stretch overrides an earlier one.
             for index, odds in scored.items():
@@ -51,15 +56,29 @@ def weigh(reading: Reading, profiles: Sequence[Profile], encodings: Encodings) -
     return [list(known.values()) for known in weighed]
 
 
-def best_of_each(found: Candidates, members: Members) -> Iterator[tuple[int, float]]:
+def best_of_each(
+    found: Candidates, members: Members, handicap: Floats | float = 0
+) -> Iterator[tuple[int, float]]:
     """The best candidate of each value, and its log odds."""
     related = relations(found).astype(np.float32)
-    odds = np.mean([logits(weights, found, related) for weights in members], axis=0)
+    odds = np.mean([logits(weights, found, related) for weights in members], axis=0) - handicap
     best = {int(found.value[index]): index for index in np.argsort(odds).tolist()}
     return ((index, float(odds[index])) for index in best.values())
 
 
-def decide(parameter: Parameter, evidence: Sequence[Evidence], threshold: float = SURE) -> list[Evidence]:
+def bar(profile: Profile, reading: Reading) -> float:
+    """The log odds that a value needs here.
+
+    The scorer can tell that a heading is spoken of, but not how a business files what falls under two.
+    Across languages it cannot even compare spellings.
+    """
+    if not profile.vagueness:
+        return SURE
+    is_foreign = language_of(sentence.text for sentence in reading.sentences) != profile.language
+    return _IF_VAGUE_AND_FOREIGN if is_foreign else _IF_VAGUE
+
+
+def decide(parameter: Parameter, evidence: Sequence[Evidence], threshold: float) -> list[Evidence]:
     """What is sure enough to keep, in the order said."""
     sure = [item for item in evidence if item.odds >= threshold]
     if parameter.mode == "replace":

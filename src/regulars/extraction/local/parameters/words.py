@@ -18,8 +18,8 @@ _WORD = re.compile(r"[ก-๛]|\b(?:[cdjlmnst]|qu)'|[^\Wก-๛]+(?:'[a-z]+)?|\S
 _TYPED = re.compile(r"\d+(?:[.,:/-]\d+)*")
 _THOUSANDS = re.compile(r",(?=\d{3}\b)")
 _IMPLIED = {
-    0: "no none without aucun aucune sans ningun ninguno ninguna sin",
-    1: "me myself alone single once seul seule solo sola un เดียว",
+    0: "no none nobody any without aucun aucune pas sans ningun ninguno ninguna sin ไม่มี",
+    1: "me myself alone single once seul seule solo sola un เดียว คนเดียว",
     2: "both couple pair twice ambos ambas",
 }
 _IMPLIES = {word: number for number, words in _IMPLIED.items() for word in words.split()}
