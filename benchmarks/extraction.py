@@ -5,6 +5,7 @@ python -m benchmarks.extraction [CONVERSATIONS [AGENT.toml [COUNT]]]
 It needs `sentence-transformers`, which brings PyTorch. Both sides get OMP_NUM_THREADS threads, or else every
 core. They take turns on the first COUNT conversations (600) of a file in any format that `regulars extract`
 reads, and neither sees one twice. With no file, conversations are put together from the training text.
+Those have no target, as they are nearly all the customer's words, whose clauses are also encoded alone.
 """
 
 import asyncio
@@ -54,6 +55,12 @@ async def main(file=None, config=STARTER, count=600):
         assert all(isinstance(result, Extraction) for result in results)
         return (time.perf_counter() - started) * 1e3
 
+    async def extract_afresh(batch):
+        """One at a time, with no stock phrase remembered from earlier."""
+        await extractor.close()
+        await extractor.warm()
+        return sum([await extract([conversation]) for conversation in batch])
+
     def embed(batch):
         started = time.perf_counter()
         model.encode([message.text for conversation in batch for message in conversation.messages])
@@ -70,11 +77,16 @@ async def main(file=None, config=STARTER, count=600):
     distinct = {message.text: message for conversation in conversations for message in conversation.messages}
     messages = list(distinct.values())[:2_000]
     tenth = len(messages) // 10
-    short = sum([await extract([Conversation(messages[n * tenth :][:tenth])]) for n in range(10)])
-    long = await extract([Conversation(messages[: 10 * tenth])])
+    short = await extract_afresh([Conversation(messages[n * tenth :][:tenth]) for n in range(10)])
+    long = await extract_afresh([Conversation(messages[: 10 * tenth])])
     rows = [
         Comparison(
-            f"Extract {len(conversations)} conversations", "Embed their messages", ours, theirs, 2, "ms"
+            f"Extract {len(conversations)} conversations",
+            "Embed their messages",
+            ours,
+            theirs,
+            2 if file else None,
+            "ms",
         ),
         Comparison(f"One of {10 * tenth:,} messages", f"Ten of {tenth}", long, short, 0.9, "ms"),
     ]

@@ -1,11 +1,12 @@
 import math
+from itertools import product
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from regulars.extraction.local.parameters.words import numbers_of, words_of
-from regulars.extraction.local.reading import MAX_SENTENCE, Sentence, split
+from regulars.extraction.local.reading import MAX_SENTENCE, Sentence, StockPhrases, split
 
 PIECES = st.sampled_from(["so ", "x" * 90, ". ", "?", "\n", " ", "ค่ะ ", "แต่", "Dr. ", ", and "])
 TEXTS = st.lists(PIECES, max_size=80).map("".join)
@@ -60,3 +61,19 @@ def test_a_quote_is_verbatim_and_holds_its_evidence(before, after):
 def test_numbers_are_read_whole(encoder, text, expected):
     words = words_of(text, encoder.encode([text])[0])
     assert [number for number in numbers_of(text, words) if not math.isnan(number)] == expected
+
+
+def test_stock_phrases_are_encoded_once_and_few_are_kept():
+    asked = []
+
+    class Upper:
+        def encode(self, texts):
+            asked.extend(texts)
+            return [text.upper() for text in texts]
+
+    phrases, texts = StockPhrases(Upper()), ["How can I help?", "Order 48213", "ana@example.com"]
+    assert phrases.encode(texts) == phrases.encode(texts) == [text.upper() for text in texts]
+    assert asked == [*texts, *texts[1:]]
+    phrases.encode(["".join(letters) for letters in product("abcdefghij", repeat=4)])
+    phrases.encode(texts[:1])
+    assert asked[-1] == texts[0]

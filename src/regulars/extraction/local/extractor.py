@@ -12,7 +12,7 @@ from regulars.extraction.contract import Extraction, Task
 from regulars.extraction.local import dialogue
 from regulars.extraction.local.encoder import Encoder
 from regulars.extraction.local.parameters.finder import Finder
-from regulars.extraction.local.reading import Encodings, Reading
+from regulars.extraction.local.reading import Encodings, Reading, StockPhrases
 from regulars.schema import Agent
 
 _BATCH_CHARACTERS = 100_000  # Bounds the token vectors that are held at once.
@@ -23,7 +23,7 @@ class LocalExtractor:
 
     def __init__(self, agent: Agent) -> None:
         self._agent = agent
-        self._loaded: tuple[Encoder, Finder] | None = None
+        self._loaded: tuple[StockPhrases, Finder] | None = None
         self._loading = threading.Lock()
 
     async def extract(self, tasks: Sequence[Task]) -> list[Extraction | ExtractionError]:
@@ -42,11 +42,11 @@ class LocalExtractor:
     async def close(self) -> None:
         self._loaded = None
 
-    def _load(self) -> tuple[Encoder, Finder]:
+    def _load(self) -> tuple[StockPhrases, Finder]:
         with self._loading:
             if not self._loaded:
                 encoder = Encoder.load(self._agent.model_dir)
-                self._loaded = encoder, Finder(self._agent, encoder)
+                self._loaded = StockPhrases(encoder), Finder(self._agent, encoder)
             return self._loaded
 
     def _read_apart(self, tasks: Sequence[Task]) -> list[Extraction | ExtractionError]:

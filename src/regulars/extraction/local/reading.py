@@ -1,6 +1,8 @@
 """The one view of a conversation that every part of the local extractor works from."""
 
 import re
+import threading
+from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
@@ -14,6 +16,8 @@ from regulars.extraction.local.model_files import WIDTH
 
 MAX_SENTENCE = 240
 
+_STOCK = re.compile(r"[^\d@]{1,60}")
+_MOST_STOCK = 4_000
 _BOUNDARY = re.compile(
     r"""(?<=[.!?…。])(?<!\b\w\.)(?<!\b(?:mr|ms|dr|st|sr|vs)\.)(?<!\b(?:mrs|sra|mme|dra|apt|ave)\.)\s+(?![!?»])
     | \n
@@ -63,6 +67,31 @@ class Reading:
 
 class Encodes(Protocol):
     def encode(self, texts: Sequence[str]) -> list[Encoded]: ...
+
+
+class StockPhrases:
+    """An encoder that keeps its results for short texts, as every conversation has its `How can I help?`.
+
+    It holds a bounded number of vectors under hashes, and no text.
+    """
+
+    def __init__(self, encoder: Encodes) -> None:
+        self._encoder = encoder
+        self._kept: OrderedDict[int, Encoded] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def encode(self, texts: Sequence[str]) -> list[Encoded]:
+        with self._lock:
+            known = {text: self._kept[hash(text)] for text in texts if hash(text) in self._kept}
+        missing = [text for text in texts if text not in known]
+        known.update(zip(missing, self._encoder.encode(missing), strict=True))
+        with self._lock:
+            for text in filter(_STOCK.fullmatch, known):
+                self._kept[hash(text)] = known[text]
+                self._kept.move_to_end(hash(text))
+            while len(self._kept) > _MOST_STOCK:
+                self._kept.popitem(last=False)
+        return [known[text] for text in texts]
 
 
 class Encodings:

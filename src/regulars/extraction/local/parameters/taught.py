@@ -25,7 +25,7 @@ _RIDGE = 0.5
 _PRECISION_WEIGHT = 1.8  # against recall's 1, in the harmonic mean that the threshold maximises
 _LEAST_PRECISION, _CAUTIOUS = 0.8, 2.0
 _NO_SIGN = -6.0
-_BLOCK = 600
+_BLOCK = 300
 
 
 class Lesson(NamedTuple):
@@ -75,7 +75,7 @@ class Teacher:
     def __init__(self, spellings: Floats, meanings: Floats) -> None:
         count = len(meanings)
         self._spellings = spellings
-        self._blocks = [slice(start, start + _BLOCK) for start in range(0, count, _BLOCK)]
+        self._blocks = _blocks(count)
         seen = np.sum([np.count_nonzero(spellings[block], axis=0) for block in self._blocks], axis=0)
         self._rarity = np.log((count + 1) / (seen + 0.5)).astype(np.float32)
         kernel = np.empty((count, count), np.float32)
@@ -117,20 +117,27 @@ class Teacher:
         return wording.weighted(self._spellings[block], self._rarity)
 
 
+def _blocks(count: int) -> list[slice]:
+    return [slice(start, start + _BLOCK) for start in range(0, count, _BLOCK)]
+
+
 def _nearness(meanings: Floats, landmarks: Floats) -> Floats:
-    return np.exp(2 * (meanings @ landmarks.T - 1))
+    nearness: Floats = 2 * meanings @ landmarks.T
+    nearness -= 2  # In place, as it may hold every pair of examples.
+    return np.exp(nearness, out=nearness)
 
 
 def _invert(kernel: Floats) -> None:
     """Add the ridge and invert in place, by blocks, as `np.linalg.inv` would take seven times the memory."""
     kernel[np.diag_indices(len(kernel))] += _RIDGE
-    for start in range(0, len(kernel), _BLOCK):
-        block = slice(start, start + _BLOCK)
+    blocks = _blocks(len(kernel))
+    for block in blocks:
         pivot, column = np.linalg.inv(kernel[block, block]), kernel[:, block].copy()
         kernel[:, block] = 0
         kernel[block, block] = np.eye(len(pivot))
         row = pivot @ kernel[block]
-        kernel -= column @ row
+        for rows in blocks:
+            kernel[rows] -= column[rows] @ row
         kernel[block] = row
 
 
