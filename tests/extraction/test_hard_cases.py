@@ -14,10 +14,10 @@ from regulars.schema import NAME
 HARD, UNSEEN = "hard", "parameters/unseen"
 # Precision and recall a little under what is measured, to catch a regression. Raise them as it improves.
 FLOORS = {
-    (HARD, NAME): (0.83, 0.85),
-    (HARD, OPEN): (0.88, 0.88),
-    (HARD, "parameters"): (0.78, 0.65),
-    (UNSEEN, "parameters"): (0.70, 0.55),
+    (HARD, NAME): (0.96, 0.94),
+    (HARD, OPEN): (0.94, 0.95),
+    (HARD, "parameters"): (0.90, 0.72),
+    (UNSEEN, "parameters"): (0.90, 0.78),
 }
 
 

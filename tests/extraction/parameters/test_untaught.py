@@ -53,6 +53,8 @@ def values(found):
         (["J'ai la ceinture jaune."], {"Belt": ["yellow"]}),
         (["A: Which belt do you have?", "black"], {"Belt": ["black"]}),
         (["A: Which belt do you have?", "yellow", "Sorry, I mean brown."], {"Belt": ["brown"]}),
+        (["A: Which belt do you have?", "yellow", "No wait, it's brown."], {"Belt": ["brown"]}),
+        (["A: Am I speaking with Ms Hale?", "No, this is her sister."], {}),
         (["A: You have a black belt, is that right?", "Yes."], {"Belt": ["black"]}),
         (["A: You have a black belt, is that right?", "No."], {}),
         (["My brother has a black belt."], {}),

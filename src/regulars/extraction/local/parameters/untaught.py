@@ -14,12 +14,13 @@ from regulars.extraction.local.parameters.profile import Profile
 from regulars.extraction.local.parameters.scorer import logits, relations
 from regulars.extraction.local.parameters.space import Space, shipped_weights
 from regulars.extraction.local.reading import Encodings, Reading, Sentence
+from regulars.extraction.text import fold
 from regulars.schema import Parameter
 
 SURE = 0.6
 """The log odds from which a value is kept. Below them, a trade that is new to the scorer is often misread."""
 _IF_VAGUE, _IF_VAGUE_AND_FOREIGN = 1.8, 4.4
-_IF_ONLY_HEARD = 2
+_IF_ONLY_HEARD, _IF_BARE_ANSWER = -2, 1.5
 
 Members = Sequence[Mapping[str, Floats]]
 
@@ -42,9 +43,7 @@ def weigh(reading: Reading, profiles: Sequence[Profile], encodings: Encodings) -
         for profile, found, known in zip(profiles, candidates(passage, profiles), weighed, strict=True):
             if found is None:
                 continue
-            # What the agent says counts for less without a yes, except that a no also settles a flag.
-            doubt = (1 - passage.assent(found.word)) * (profile.parameter.type != "boolean")
-            scored = dict(best_of_each(found, _members(), _IF_ONLY_HEARD * doubt))
+            scored = dict(best_of_each(found, _members(), _standing(passage, profile, found)))
             if profile.parameter.mode == "replace" and max(scored.values()) >= SURE:
                 known.clear()  # A later stretch overrides an earlier one.
             for index, odds in scored.items():
@@ -57,11 +56,11 @@ def weigh(reading: Reading, profiles: Sequence[Profile], encodings: Encodings) -
 
 
 def best_of_each(
-    found: Candidates, members: Members, handicap: Floats | float = 0
+    found: Candidates, members: Members, standing: Floats | float = 0
 ) -> Iterator[tuple[int, float]]:
     """The best candidate of each value, and its log odds."""
     related = relations(found).astype(np.float32)
-    odds = np.mean([logits(weights, found, related) for weights in members], axis=0) - handicap
+    odds = np.mean([logits(weights, found, related) for weights in members], axis=0) + standing
     best = {int(found.value[index]): index for index in np.argsort(odds).tolist()}
     return ((index, float(odds[index])) for index in best.values())
 
@@ -84,6 +83,22 @@ def decide(parameter: Parameter, evidence: Sequence[Evidence], threshold: float)
     if parameter.mode == "replace":
         return sorted(sure, key=lambda item: item.odds)[-1:]
     return sorted(sure, key=lambda item: (item.sentence.message, item.sentence.start, item.start))
+
+
+def _standing(passage: Passage, profile: Profile, found: Candidates) -> Floats | float:
+    """Log odds to add to each candidate, by how directly the customer gave it."""
+    if profile.parameter.type == "boolean":  # A no settles a flag as well as a yes.
+        return 0
+    # The value alone, in answer to a turn that names the parameter, is plain however long the talk.
+    name = profile.keywords.letters[profile.keywords.phrase == 0]
+    is_asked = passage.in_turn(passage.by_clause((passage.word_letters @ name.T).max(axis=1)), -1) > 0.8
+    values = np.array([fold(str(value)) for value in profile.parameter.values])
+    said = np.array([fold(sentence.text).strip(".! ") for sentence in passage.sentences])
+    clause = passage.word_clause[found.word]
+    is_bare = (said[found.sentence] == values[found.value]) & is_asked[clause]
+    assent = passage.assent(found.word)
+    standing: Floats = _IF_ONLY_HEARD * (1 - assent) + _IF_BARE_ANSWER * is_bare * ~passage.is_agent[clause]
+    return standing
 
 
 @cache
