@@ -22,8 +22,7 @@ from regulars.schema import Parameter
 Truth = NDArray[np.bool_]
 
 _RIDGE = 0.5
-_PRECISION_WEIGHT = 1.8  # against recall's 1, in the harmonic mean that the threshold maximises
-_LEAST_PRECISION, _CAUTIOUS = 0.8, 2.0
+_LEAST_PRECISION, _CAUTIOUS = 0.9, 2.0
 _NO_SIGN = -6.0
 _BLOCK = 300
 
@@ -180,12 +179,12 @@ def _logistic(signs: Floats, truth: Truth, start: Floats, firmness: Floats) -> F
 
 
 def _outcome(odds: Floats, truth: Truth) -> Floats:
-    """The best threshold of those that are precise enough, or else a cautious one."""
-    thresholds = np.arange(0, 6, 0.1)
+    """The lowest threshold that is precise enough, or else a cautious one. None is under even odds."""
+    thresholds = np.arange(0, 6, 0.05)
     kept = odds >= thresholds[:, None]
     right, found = (kept & truth).sum(axis=1), kept.sum(axis=1)
-    merit = right / (_PRECISION_WEIGHT * found + truth.sum()) * (right >= _LEAST_PRECISION * found)
-    best = int(merit.argmax() if merit.any() else np.searchsorted(thresholds, _CAUTIOUS))
+    is_enough = (right >= _LEAST_PRECISION * found) & (right > 0)
+    best = int(is_enough.argmax() if is_enough.any() else np.searchsorted(thresholds, _CAUTIOUS))
     return np.array(
         [thresholds[best], right[best] / max(found[best], 1), right[best] / truth.sum()], np.float32
     )
