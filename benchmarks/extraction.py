@@ -12,11 +12,11 @@ import asyncio
 import os
 import sys
 import time
-from itertools import islice
 
 import torch
 from sentence_transformers import SentenceTransformer
 
+from benchmarks.conversations import sample
 from benchmarks.customers import STARTER
 from benchmarks.harness import Comparison, print_ratios
 from regulars import Conversation
@@ -24,28 +24,15 @@ from regulars.config import load_agent
 from regulars.extraction import pipeline
 from regulars.extraction.contract import Extraction
 from regulars.extraction.local.model_files import MODEL
-from regulars.transcripts import Entry, read_paths
-from training.parameters import businesses
 
 TURN = 64  # as many as `regulars extract` reads at once
-
-
-def generated():
-    """Each of ten written exchanges that no other has, as repeats would flatter Regulars."""
-    exchanges = businesses.examples(rounds=1)
-    while ten := list(islice(exchanges, 10)):
-        yield Conversation([message for exchange in ten for message in exchange.messages])
-
-
-def read(file):
-    return (entry.conversation for entry in read_paths([file]) if isinstance(entry, Entry))
 
 
 async def main(file=None, config=STARTER, count=600):
     threads = int(os.environ.setdefault("OMP_NUM_THREADS", str(os.cpu_count())))
     torch.set_num_threads(threads)
     agent = load_agent(config)
-    conversations = list(islice(read(file) if file else generated(), int(count)))
+    conversations = sample(file, int(count))
     extractor, model = pipeline.open_extractor(agent), SentenceTransformer(MODEL, device="cpu")
 
     async def extract(batch):

@@ -1,8 +1,8 @@
 """`regulars ingest` on ten times the input, and two `regulars worker`s against one, with the local model.
 
-python -m benchmarks.ingest CONVERSATIONS.jsonl [AGENT.toml]
+python -m benchmarks.ingest [CONVERSATIONS [AGENT.toml]]
 
-The file needs 550 conversations or more. None is used twice in one run of a command.
+It takes the first 600 conversations, and none is used twice in one run of a command.
 """
 
 import asyncio
@@ -16,6 +16,7 @@ from pathlib import Path
 
 import msgspec
 
+from benchmarks.conversations import sample
 from benchmarks.customers import STARTER
 from benchmarks.harness import Comparison, print_ratios
 from regulars import Conversation, Memory
@@ -48,7 +49,8 @@ def ingest(conversations, config):
 async def drain(url, conversations, config, workers):
     """Seconds that warm workers, each held to one core, take to empty the queue."""
     command = [*REGULARS, "worker", "--config", config, "--storage", url]
-    warm_up, measured = conversations[:100], conversations[100:]
+    sixth = len(conversations) // 6
+    warm_up, measured = conversations[:sixth], conversations[sixth:]
     async with Memory.open(config, url, worker=False) as memory:
 
         async def work_through(batch):
@@ -72,8 +74,8 @@ async def drain(url, conversations, config, workers):
             return await work_through(measured)
 
 
-async def main(file, config=STARTER):
-    read = msgspec.json.Decoder(Conversation).decode_lines(Path(file).read_bytes())
+async def main(file=None, config=STARTER):
+    read = sample(file, 600)
     conversations = [
         Conversation(each.messages, str(n), "chat", f"u{n}", True) for n, each in enumerate(read)
     ]

@@ -7,6 +7,7 @@ import argparse
 import asyncio
 import itertools
 import random
+import subprocess
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -38,23 +39,37 @@ async def poll(memory, size):
     await memory.drain()
 
 
-async def compare(name, large_url, small_url, size, measure_bytes):
+async def compare(name, large_url, small_url, size, settle, evict=None):
+    """`settle` brings the large store to its steady state, and gives its bytes."""
     async with filled(large_url, size) as large, filled(small_url, SMALL) as small:
         await large.purge()
-        print(
-            f"{name}: {measure_bytes() / size:,.0f} bytes a customer with one conversation, indexes included"
-        )
-        rows = []
-        for job in (recall, remember, poll):
+        print(f"{name}: {settle() / size:,.0f} bytes a customer with one conversation, indexes included")
+
+        async def row(job, label, target):
             times = await interleave(partial(job, large, size), partial(job, small, SMALL))
-            rows.append(Comparison(f"{name}, {job.__name__}", f"{SMALL:,} customers", *times, 1 / SLOWDOWN))
+            return Comparison(f"{name}, {label}", f"{SMALL:,} customers", *times, target)
+
+        rows = [await row(job, job.__name__, 1 / SLOWDOWN) for job in (recall, remember, poll)]
+        if evict:
+            evict()
+            rows.append(await row(recall, "recall from disk", None))
         return rows
 
 
 async def main(size=1_000_000):
     with tempfile.TemporaryDirectory() as folder:
         urls = (f"sqlite:///{folder}/{name}.db" for name in ("large", "small"))
-        rows = await compare("SQLite", *urls, size, lambda: Path(folder, "large.db").stat().st_size)
+        file = Path(folder, "large.db")
+
+        # Other programs do this, since closing a file drops the locks that SQLite holds on it here.
+        def read_into_cache():
+            subprocess.run(["cat", file], stdout=subprocess.DEVNULL, check=True)
+            return file.stat().st_size
+
+        def drop_from_cache():
+            subprocess.run(["dd", f"if={file}", "iflag=nocache", "count=0", "status=none"], check=True)
+
+        rows = await compare("SQLite", *urls, size, read_into_cache, drop_from_cache)
     with servers.postgres() as server:
 
         def database_size():

@@ -81,7 +81,7 @@ class Fleet:
     def __init__(self, roles):
         self.roles = roles
         self.context = multiprocessing.get_context("forkserver")
-        self.context.set_forkserver_preload(["tests.faults.kills", "regulars.extraction.pipeline"])
+        self.context.set_forkserver_preload(["regulars.server", "regulars.extraction.pipeline", "uvicorn"])
         self.processes = [self.start(role) for role in roles]
 
     def start(self, role):

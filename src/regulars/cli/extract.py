@@ -40,10 +40,14 @@ async def extract_each(
     from regulars.extraction import pipeline
 
     failed, remaining = 0, iter(entries)
+    batches = iter(lambda: list(itertools.islice(remaining, BATCH)), [])
+    if (first := next(batches, None)) is None:
+        return 0
     extractor = pipeline.open_extractor(agent)
     try:
+        await extractor.warm()  # so that a download's bar comes before ours
         with progress("Extracting") as advance:
-            while batch := list(itertools.islice(remaining, BATCH)):
+            for batch in itertools.chain([first], batches):
                 results = await pipeline.preview(extractor, agent, [entry.conversation for entry in batch])
                 for entry, result in zip(batch, results, strict=True):
                     if isinstance(result, RegularsError):

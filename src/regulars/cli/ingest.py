@@ -50,8 +50,11 @@ async def ingest(
     """Remember conversations. After an interruption, run it again to go on."""
     async with Memory.open(config, storage, worker=False) as memory:
         backfill = memory.backfill()
-        advice = await _queue(transcripts, backfill)
+        remedies = await _queue(transcripts, backfill)
         try:
+            # Asking loads the model, so that a download's bar comes before ours.
+            for line in await memory.advice() if backfill.counts["queued"] else ():
+                warn(f"advice: {line}")
             with progress("Extracting", backfill.counts["queued"]) as advance:
                 await backfill.finish(advance)
         except ExtractorUnavailableError as error:
@@ -61,14 +64,14 @@ async def ingest(
     if json:
         print_json({_camel(outcome): number for outcome, number in counts.items()})
     else:
-        _print_report(counts, advice)
+        _print_report(counts, remedies)
     if counts["invalid"] or counts["failed"] or counts["queued"]:
         raise typer.Exit(1)
 
 
 async def _queue(transcripts: Transcripts, backfill: Backfill) -> Counter[str]:
-    """Queue them all. Returns advice on those that identify nobody, with how many each piece covers."""
-    advice: Counter[str] = Counter()
+    """Queue them all. Returns remedies for those that identify nobody, with how many each covers."""
+    remedies: Counter[str] = Counter()
     entries = iter(transcripts)
     with progress("Reading") as advance:
         while chunk := list(islice(entries, CHUNK)):
@@ -77,12 +80,12 @@ async def _queue(transcripts: Transcripts, backfill: Backfill) -> Counter[str]:
                 if isinstance(outcome, InputError):
                     warn(f"{entry.place}: {outcome}")
                 elif outcome == "unidentified":
-                    advice[_advice_on(entry.conversation)] += 1
+                    remedies[_remedy_for(entry.conversation)] += 1
                 advance()
-    return advice
+    return remedies
 
 
-def _advice_on(conversation: Conversation) -> str:
+def _remedy_for(conversation: Conversation) -> str:
     is_call = channel_of(conversation.identity) == VOICE
     if not (conversation.user or conversation.contact_id):
         return "with no customer named; pass --phone, --user, --contact or --customers FILE"
@@ -97,11 +100,11 @@ def _advice_on(conversation: Conversation) -> str:
     return f"not known to be signed in; pass --authenticated if the users were{calls}"
 
 
-def _print_report(counts: dict[str, int], advice: Counter[str]) -> None:
+def _print_report(counts: dict[str, int], remedies: Counter[str]) -> None:
     for outcome, number in counts.items():
         if number:
             print(f"{number:,} {EXPLANATIONS[outcome]}")
-        for text, times in advice.most_common() if outcome == "unidentified" else ():
+        for text, times in remedies.most_common() if outcome == "unidentified" else ():
             print(f"  {times:,} {text}")
     if not any(counts.values()):
         print("no conversations")

@@ -8,12 +8,12 @@ from regulars.conversation import Message
 from regulars.extraction.contract import MAX_QUOTE
 from regulars.extraction.digits import numbers_in
 from regulars.extraction.redaction.cues import words
-from regulars.extraction.text import fold, one_line
+from regulars.extraction.text import fold, lower, one_line
 
 _DIGITS = re.compile(r"(?!00\b)\d{2,}")
 _CODE = re.compile(r"(?<![a-z0-9])(?=[a-z]++\d|\d++[a-z])[a-z0-9]{5,}")
 _ADDRESS = re.compile(r"(?:https?://|www\.|(?<![\w.+-])[\w.+-]++@)\S*\w")
-_LETTER = r"[^\W\d_\u0e00-\u0eff\u3040-\u9fff]"  # of a script that puts spaces between its words
+_LETTER = re.compile(r"[^\W\d_\u0e00-\u0eff\u3040-\u9fff]")  # of a script that puts spaces between its words
 _STEM = 4
 _YES = re.compile(
     words(
@@ -69,18 +69,20 @@ class Evidence:
 
     def spelling(self, name: str) -> str | None:
         """The transcript's own spelling of a name in whole words."""
-        pattern = rf"(?<!{_LETTER}){re.escape(name)}(?!{_LETTER})"
-        found = re.search(pattern, self.text) or re.search(pattern, self.text, re.IGNORECASE)
-        return found[0] if found else None
+        # A pattern made for each name would take longer to compile than all the rest of the check.
+        at = _whole_word(name, self.text)
+        if at is None:
+            at = _whole_word(lower(name), lower(self.text))
+        return None if at is None else self.text[at : at + len(name)]
 
     def is_the_agents_name(self, name: str) -> bool:
         """Whether the agent goes by it, and the customer never says it."""
         name = fold(name)
-        own = re.compile(
-            rf"{_INTRODUCES} ?{re.escape(name)}|{re.escape(name)} (?:here|speaking|a l'appareil)"
-        )
         with_it = [(line.role, text) for line in self._lines if name in (text := fold(line.text))]
-        return all(role == "agent" for role, _ in with_it) and any(own.search(text) for _, text in with_it)
+        if any(role == "customer" for role, _ in with_it):
+            return False
+        own = rf"{_INTRODUCES} ?{re.escape(name)}|{re.escape(name)} (?:here|speaking|a l'appareil)"
+        return any(re.search(own, text) for _, text in with_it)
 
     def has_details_of(self, text: str) -> bool:
         """Whether each number, code, link and email address in `text` was typed or spoken."""
@@ -126,6 +128,14 @@ class Evidence:
     @cached_property
     def _spoken(self) -> set[str]:
         return {number.digits for line in self._lines for number in numbers_in(line.text)}
+
+
+def _whole_word(word: str, text: str) -> int | None:
+    at = -1
+    while (at := text.find(word, at + 1)) >= 0:
+        if not ((at and _LETTER.match(text, at - 1)) or _LETTER.match(text, at + len(word))):
+            return at
+    return None
 
 
 def _is_a_yes(reply: str) -> bool:

@@ -14,9 +14,14 @@ def compose(text: str) -> str:
     return text if text.isascii() else _STRETCH.sub(lambda part: unicodedata.normalize("NFC", part[0]), text)
 
 
+def lower(text: str) -> str:
+    """Lower case with every character where it was. `str.lower` alone makes two of İ."""
+    return text.replace("İ", "i").lower()
+
+
 def fold(text: str) -> str:
-    """Lower case with no accents or curly quotes, and every character where it was."""
-    return text.lower() if text.isascii() else text.replace("İ", "i").lower().translate(_ACCENTS)
+    """Like `lower`, with no accents or curly quotes."""
+    return text.lower() if text.isascii() else lower(text).translate(_ACCENTS)
 
 
 def one_line(text: str) -> str:
