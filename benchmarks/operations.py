@@ -25,7 +25,7 @@ _numbers = itertools.count()
 
 
 def through_the_library(memory, who):
-    live, sidecar = memory.conversation(who, f"live-{who.user}"), Sidecar(memory, who)
+    live, sidecar = memory.conversation(who, who.user), Sidecar(memory, who, who.user)
 
     async def integration_turn():
         sidecar.capture("customer", "Any news on my refund?")
@@ -59,7 +59,7 @@ def through_http(client, who):
         "Export": post("export"),
         "Correct a value": post("correct", variable="MembershipTier", value="silver"),
         "Queue a conversation": post("conversations", id=lambda: str(next(_numbers)), messages=messages),
-        "Add a live message": post("live/messages", id=f"live-{who.user}", messages=messages),
+        "Add a live message": post("live/messages", id=who.user, messages=messages),
     }
 
 
@@ -108,6 +108,8 @@ async def main():
         for who in customers:
             for name, operation in operations(who).items():
                 figures.setdefault(name, []).append(f"{await median_ms(operation):,.2f}")
+            await memory.conversation(who, who.user).end()
+            await memory.drain()
 
     with tempfile.TemporaryDirectory() as folder:
         url = f"sqlite:///{folder}/regulars.db"
@@ -115,7 +117,6 @@ async def main():
             _, key = await (await Keys.open(memory.storage)).create("admin")
             customers = [await with_history(memory, size) for size in HISTORIES]
             await measure(lambda who: through_the_library(memory, who))
-            await memory.drain()
             with serving(url) as port:
                 base, headers = f"http://127.0.0.1:{port}/v1/agents/shop/", {"Authorization": f"Bearer {key}"}
                 async with httpx.AsyncClient(base_url=base, headers=headers, trust_env=False) as client:

@@ -60,6 +60,7 @@ def topic_of(text: str) -> str:
     return str(analyse(text))
 
 
+@lru_cache(maxsize=16_384)  # each merge asks again about the same pairs
 def same_request(topic_a: str, topic_b: str) -> bool:
     """Whether two topics are the same request. It is symmetric, and an empty topic matches nothing."""
     if topic_a == topic_b:
