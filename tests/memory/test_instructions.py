@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from regulars import Context
 from regulars.errors import NotFoundError
-from regulars.memory.instructions import misspelt_variables, render
+from regulars.memory.instructions import misspelt_variables, render, template_of
 from tests.scripted import AGENT, PHONE, say
 
 NADIA = Context("known", "Nadia", parameters={"Tier": "gold", "Fraud": False, "Lines": 0})
@@ -22,6 +22,15 @@ async def test_the_root_and_every_child_share_one_memory(quick):
     assert await quick.instructions(PHONE, "refunds") == 'Asked: "refund" (2027-01-15)'
     with pytest.raises(NotFoundError, match="billing, refunds"):
         await quick.instructions(PHONE, "sales")
+
+
+def test_an_agent_without_instructions_is_told_every_variable():
+    agent = replace(AGENT, instructions="")
+    told = render(template_of(agent), agent, NADIA)
+    assert "confirm who is speaking" in told
+    assert {'customerName: "Nadia"', 'Tier: "gold"', "Fraud: false", "pastOpenIntentList: none"} < set(
+        told.splitlines()
+    )
 
 
 @pytest.mark.parametrize(
