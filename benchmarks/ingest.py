@@ -2,7 +2,8 @@
 
 python -m benchmarks.ingest [CONVERSATIONS [AGENT.toml]]
 
-It takes the first 600 conversations, and none is used twice in one run of a command.
+It takes the first 600 conversations, and none is used twice in one run of a command. With no file there are
+fewer than 100: too few batches to share evenly, so the workers have no target.
 """
 
 import asyncio
@@ -84,12 +85,13 @@ async def main(file=None, config=STARTER):
     (short, small), (long, large) = (ingest(conversations[:count], config) for count in (tenth, 10 * tenth))
     with servers.postgres() as server:
         one, two = [await drain(server.new_url(), conversations, config, workers) for workers in (1, 2)]
+    speed_up = 1.7 if file else None
     rows = [
         Comparison(
             f"Ingest {10 * tenth:,}, time", f"{tenth:,} of them", long * 1e3, short * 1e3, 1 / 11, "ms"
         ),
         Comparison(f"Ingest {10 * tenth:,}, peak memory", f"{tenth:,} of them", large, small, unit="MB"),
-        Comparison("Two workers on PostgreSQL", "One worker", two * 1e3, one * 1e3, 1.7, "ms"),
+        Comparison("Two workers on PostgreSQL", "One worker", two * 1e3, one * 1e3, speed_up, "ms"),
     ]
     print_ratios("Ingesting", rows)
 

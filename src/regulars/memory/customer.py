@@ -103,12 +103,11 @@ class Customer:
 
     def pending(self, now: float) -> dict[str, Pending]:
         """Their transcripts that have yet to be extracted, by key."""
-        return {
-            key: pending
-            for record in self.records.values()
-            for key, pending in record.pending.items()
-            if pending.expires > now and not pending.failed
-        }
+        waiting: dict[str, Pending] = {}
+        for record in self.records.values():
+            if record.pending:
+                waiting |= {key: p for key, p in record.pending.items() if p.expires > now and not p.failed}
+        return waiting
 
     def context(
         self, release: Release, now: float, basis: Basis | None, *, evidence: bool, own: str = ""
@@ -118,8 +117,9 @@ class Customer:
             return Context("unidentified")
         if self.has_opted_out:
             return Context("off")
-        pending = bool(self.pending(now).keys() - {own})
-        return release.context(self.visits(now), basis, pending=pending, evidence=evidence)
+        waiting = self.pending(now)
+        waiting.pop(own, None)
+        return release.context(self.visits(now), basis, pending=bool(waiting), evidence=evidence)
 
     def refusal(self, started: float, ended: float) -> Refusal | None:
         """Why a conversation of that time may not enter their memory, if it may not."""

@@ -88,4 +88,5 @@ class Space:
         return transaction.open(self.switch_key, Pauses)
 
     def is_off(self, transaction: Transaction) -> bool:
-        return transaction.open(self.switch_key, Pauses).since is not None
+        switch = transaction.get(self.switch_key, Pauses)
+        return switch is not None and switch.since is not None

@@ -138,7 +138,10 @@ def _document(row: Any) -> Document:
 
 
 def _read(db: Connection, keys: Sequence[str], now: float) -> dict[str, Document]:
-    return {row[0]: _document(row) for row in db.execute(_each(sql.READ, len(keys)), (now, *keys))}
+    documents = {}
+    for row in db.execute(_each(sql.READ, len(keys)), (now, *keys)):
+        documents[row[0]] = _document(row)
+    return documents
 
 
 def _read_related(db: Connection, keys: Sequence[str], now: float) -> dict[str, Document]:
