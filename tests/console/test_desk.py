@@ -102,6 +102,7 @@ async def test_the_keyboard_alone_closes_a_request(page, site):
     await page.keyboard.press("Enter")
     await page.keyboard.press("Escape")
     await expect(close).to_be_focused()
+    await expect(close).not_to_have_attribute("aria-busy", "true")  # the dialog's close event comes later
     await page.keyboard.press("Enter")
     await tab_to(button(page, "Close request"))
     await page.keyboard.press("Enter")

@@ -198,7 +198,7 @@ async def test_a_draft_survives_another_page_and_a_new_sign_in(page, site):
     await go_to(page, "Try it")
     await site.app.keys.revoke(key.id)
     await page.wait_for_timeout(1000)  # for as long as a revoked key may still work
-    await page.get_by_role("link", name="Settings").click()
+    await page.go_back()  # not by the link, which is gone if a slow request has already met the refusal
     await expect(page.get_by_text("Your session has ended.")).to_be_visible()
 
     await page.get_by_label("Key").fill((await site.app.keys.create("admin"))[1])
