@@ -105,7 +105,7 @@ class Customer:
         """Their transcripts that have yet to be extracted, by key."""
         waiting: dict[str, Pending] = {}
         for record in self.records.values():
-            if record.pending:
+            if record.pending:  # seldom so, and every recall passes here
                 waiting |= {key: p for key, p in record.pending.items() if p.expires > now and not p.failed}
         return waiting
 

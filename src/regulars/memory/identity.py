@@ -38,7 +38,7 @@ class Who(Struct, frozen=True, omit_defaults=True):
 
     @property
     def keys(self) -> list[str]:
-        return [*filter(None, (self.contact_key, self.channel_key))]
+        return list(filter(None, (self.contact_key, self.channel_key)))
 
     @property
     def home(self) -> str:

@@ -138,10 +138,7 @@ def _document(row: Any) -> Document:
 
 
 def _read(db: Connection, keys: Sequence[str], now: float) -> dict[str, Document]:
-    documents = {}
-    for row in db.execute(_each(sql.READ, len(keys)), (now, *keys)):
-        documents[row[0]] = _document(row)
-    return documents
+    return {row[0]: _document(row) for row in db.execute(_each(sql.READ, len(keys)), (now, *keys))}
 
 
 def _read_related(db: Connection, keys: Sequence[str], now: float) -> dict[str, Document]:
