@@ -89,6 +89,7 @@ class Site:
         key, _ = await self.app.keys.create(role, name=f"the {role}", **options)
         await page.goto(await self.app.sign_in_link(key, self.url))
         await expect(button(page, "Sign out")).to_be_visible()
+        await expect(page.locator(".sidebar footer")).to_contain_text(key.name)  # not an earlier key's page
         return key
 
     async def call(self, method, path, body=None, headers=None):
