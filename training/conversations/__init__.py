@@ -1,0 +1,1 @@
+"""Whole conversations, labelled with their requests, promises, references and names."""
