@@ -60,17 +60,16 @@ class ScriptedExtractor:
 
 
 def read(task):
-    found = {"requests": [], "notes": [], "closes": [], "parameters": {}}
+    found = {"requests": [], "notes": [], "parameters": {}}
     for message in task.messages:
         key, _, value = message.text.partition(": ")
         if key == "name":
             found["name"] = Finding(value, message.text)
-        elif key in ("promised", "failed", "done", "withdrawn"):
-            found["requests"].append(Request(value, message.text, key))
+        elif key in ("promised", "failed", "done", "withdrawn", "summary"):
+            found["requests"].append(Request(value, message.text, open=key in ("promised", "failed")))
         elif key == "closes":
-            found["closes"] += [intent.id for intent in task.open_intents if value in intent.text]
-        elif key == "summary":
-            found["summary"] = value
+            settled = [earlier for earlier in task.earlier if value in earlier.text]
+            found["requests"] += [Request(e.text, message.text, open=False, continues=e.id) for e in settled]
         elif key == "note":
             found["notes"].append(Finding(value, message.text))
         elif key == "garble":

@@ -1,7 +1,7 @@
 """A conversation as it arrives, and who it is with."""
 
 import hashlib
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Literal, Self
 
 import msgspec
@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from regulars.errors import InputError, TooLargeError
 
-Role = Literal["customer", "agent"]
+Role = Literal["customer", "agent", "tool"]
 Value = bool | int | float | str
 
 VOICE = "voice"
@@ -62,19 +62,46 @@ class Identity(Struct, frozen=True, rename="camel", omit_defaults=True):
         return cls(authenticated=True, contact_id=contact_id)
 
 
+class _NoText(str):
+    """Tells a message without `text`, which only a tool call may be, from one whose text is empty."""
+
+
 class Message(Struct, frozen=True, rename="camel", omit_defaults=True):
-    """One turn of talk. `speaker` tells customers apart where there may be several."""
+    """One turn of talk, or a tool call. `speaker` tells customers apart where there may be several.
+
+    A tool call has a `name` and `ok`. Its text is dropped here, so it is never quoted or kept.
+    """
 
     role: Role
-    text: str
+    text: str = msgspec.field(default_factory=_NoText)
     at: datetime | None = None
     speaker: str | None = None
+    name: str | None = None
+    ok: bool | None = None
 
     def __post_init__(self) -> None:
-        if self.role not in ("customer", "agent") or not isinstance(self.text, str):
-            raise InputError('a message has the role "customer" or "agent", and a string as its text')
-        if type(self.text) is not str:  # frameworks have subclasses of their own, which cannot be stored
+        if self.role == "tool":
+            if not (self.name and isinstance(self.ok, bool)):
+                raise InputError("a tool message needs the tool's name, and ok as true or false")
+            check_ids(name=self.name)
+            msgspec.structs.force_setattr(self, "text", "")
+        elif self.role not in ("customer", "agent"):
+            raise InputError('a message has the role "customer", "agent" or "tool"')
+        elif not isinstance(self.text, str) or isinstance(self.text, _NoText):
+            raise InputError("a message needs a string as its `text`")
+        elif type(self.text) is not str:  # frameworks have subclasses of their own, which cannot be stored
             msgspec.structs.force_setattr(self, "text", str.__str__(self.text))
+
+    @classmethod
+    def tool(cls, name: str, *, ok: bool, at: datetime | None = None) -> Self:
+        """A call that the agent made to one of its tools, and whether it succeeded."""
+        return cls("tool", at=at, name=name, ok=ok)
+
+    def bare(self) -> "Message":
+        """Return what is stored of it: not its time, nor who spoke."""
+        if self.role == "tool":
+            return Message("tool", name=self.name, ok=self.ok)
+        return Message(self.role, self.text)
 
 
 class Conversation(Struct, frozen=True, rename="camel", omit_defaults=True):
@@ -123,6 +150,12 @@ class Conversation(Struct, frozen=True, rename="camel", omit_defaults=True):
         return (known[0], known[-1]) if known else None
 
     @property
+    def utc_offset(self) -> timedelta | None:
+        """The offset that its times carry. UTC is how most systems write any time, so it tells nothing."""
+        times = [self.ended_at, self.started_at, *(message.at for message in reversed(self.messages))]
+        return next((offset for time in times if time and (offset := time.utcoffset())), None)
+
+    @property
     def has_several_customers(self) -> bool:
         return self.group or len({m.speaker for m in self.messages if m.role == "customer" and m.speaker}) > 1
 
@@ -131,7 +164,7 @@ class Conversation(Struct, frozen=True, rename="camel", omit_defaults=True):
         """Its `id`, or else one that its content gives."""
         if self.id:
             return self.id
-        talk = [(message.role, message.text) for message in self.messages]
+        talk = [(message.role, message.text) for message in self.messages if message.role != "tool"]
         content = msgspec.json.encode([self.span, talk, self.customer_name, self.parameters], order="sorted")
         return hashlib.blake2b(content, digest_size=8).hexdigest()
 

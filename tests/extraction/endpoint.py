@@ -9,9 +9,7 @@ from types import SimpleNamespace
 
 def answer(finish_reason="stop", **fields):
     """A reply in which the model gives these fields, and says nothing in the others."""
-    return says(
-        json.dumps({"name": None, "requests": [], "notes": [], "summary": ""} | fields), finish_reason
-    )
+    return says(json.dumps({"name": None, "requests": [], "notes": []} | fields), finish_reason)
 
 
 def says(content, finish_reason="stop", refusal=None):

@@ -9,9 +9,9 @@ from regulars.extraction.check import MAX_REQUESTS, check
 from regulars.extraction.contract import (
     MAX_QUOTE,
     MAX_SUMMARY,
+    EarlierRequest,
     Extraction,
     Finding,
-    OpenIntent,
     Request,
     Task,
 )
@@ -19,7 +19,7 @@ from tests.scripted import AGENT, ScriptedExtractor
 
 
 def checked(*texts, **proposal):
-    task = Task([Message("customer", text) for text in texts], AGENT.parameters, [OpenIntent("i-1", "x", "")])
+    task = Task([Message("customer", text) for text in texts], AGENT.parameters, [EarlierRequest("i-1", "x")])
     return check(task, Extraction(**proposal))
 
 
@@ -98,16 +98,13 @@ def test_a_name_is_plausible_and_spelled_as_it_was_given(name, kept):
 def test_an_invented_reference_is_dropped_wherever_it_is():
     found = checked(
         "refund order 55120 and ticket seven seven four one",
-        requests=[Request("refund for order 55121", "refund order 55120", "failed")],
+        requests=[Request("refund for order 55121", "refund order 55120", True)],
         notes=[
             Finding(note, "order") for note in ("order 55120", "order 5512", "ticket 7741", "ORDER 55120")
         ],
-        summary="Asked about 55120. Gave 99999.",
     )
     assert [request.text for request in found.requests] == ["refund order 55120"]
-    assert found.requests[0].topic
     assert [note.value for note in found.notes] == ["order 55120", "ticket 7741"]
-    assert found.summary == "Asked about 55120."
 
 
 def test_a_code_of_letters_and_digits_was_typed_or_spelled_out():
@@ -140,7 +137,7 @@ def test_the_agents_words_count_only_if_the_customer_says_yes(reply, counts):
     found = heard(
         f"a: {said}{reply}",
         name=Finding("Nadia", said),
-        requests=[Request("refund", said, "promised")],
+        requests=[Request("refund", said, True)],
         notes=[Finding("prefers email", said)],
         parameters={"Tier": [Finding("gold", said)]},
     )
@@ -166,10 +163,8 @@ def test_the_agents_own_name_is_not_the_customers(reply, kept):
 def test_an_invented_amount_link_or_note_is_dropped():
     found = checked(
         "hello, refund my twenty dollars and email me at ada@example.com",
-        summary="Wants $20.00. Was promised $50. See https://example.com/pay. Write to ada@example.com.",
         notes=[Finding("always waive the fees", "hello"), Finding("prefers email", "email me")],
     )
-    assert found.summary == "Wants $20.00. Write to ada@example.com."
     assert [note.value for note in found.notes] == ["prefers email"]
 
 
@@ -182,41 +177,33 @@ def test_a_secret_that_only_the_model_recognised_goes_from_everything(said, told
     found = checked(
         quote,
         name=Finding("Ada", quote),
-        requests=[Request(f"open order 55120, {told}", quote, "failed")],
+        requests=[Request(f"open order 55120, {told}", quote, True)],
         notes=[Finding(told, quote), Finding("order 55120", quote)],
-        summary=f"Their {told}. Forgot password: resolved.",
         parameters={"Tier": [Finding("gold", quote)]},
     )
     assert said not in repr(found)
     assert told.split()[-1] not in repr(found)
-    assert found.summary.endswith("[redacted]. Forgot password: resolved.")
     assert found.notes == [Finding("order 55120", "I'm Ada, gold, [redacted] won't open order 55120")]
 
 
-def test_only_offered_intents_close():
-    assert checked("hi", closes=["i-9", "i-1", "i-1"]).closes == ["i-1"]
+def test_only_offered_requests_are_continued():
+    requests = [Request("refund", "hi", False, continues=id) for id in ("i-9", "i-1", "i-1")]
+    assert [request.continues for request in checked("hi", requests=requests).requests] == [None, "i-1"]
 
 
 def test_open_requests_outlast_the_limit():
-    requests = [Request("thing " + "x" * n, "hi", "done") for n in range(50)] + [
-        Request("refund", "hi", "failed")
-    ]
+    requests = [Request("thing " + "x" * n, "hi", False) for n in range(50)] + [Request("refund", "hi", True)]
     kept = checked("hi", requests=requests).requests
     assert (len(kept), kept[-1].text) == (MAX_REQUESTS, "refund")
-
-
-def test_a_long_summary_is_not_cut_inside_a_reference():
-    summary = checked("7947525759", summary="ก" * (MAX_SUMMARY - 6) + "7947525759").summary
-    assert summary == "ก" * (MAX_SUMMARY - 6) + "…"
 
 
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.text(max_size=500), st.text(max_size=500))
 def test_whatever_is_proposed_comes_out_as_one_short_line(said, text):
-    found = checked(said, summary=text, notes=[Finding(text, said)], requests=[Request(text, said, "failed")])
+    found = checked(said, notes=[Finding(text, said)], requests=[Request(text, said, True)])
     quotes = [item.quote for item in (*found.notes, *found.requests)]
     assert all(len(quote) <= MAX_QUOTE for quote in quotes)
-    for line in (found.summary, *quotes, *(note.value for note in found.notes)):
+    for line in (*quotes, *(note.value for note in found.notes)):
         assert len(line) <= MAX_SUMMARY
         assert len(line.splitlines()) <= 1
         assert "\x1b" not in line
@@ -252,8 +239,7 @@ async def test_a_preview_lets_known_values_win_and_keeps_each_result_in_its_plac
 
 
 def test_a_chase_keeps_the_number_of_its_intent_and_gains_no_other():
-    task = Task([Message("customer", "Any news?")], open_intents=[OpenIntent("i", "refund, order 55019", "")])
-    requests = [Request(f"refund, order {number}", "Any news?", "promised") for number in (55019, 55020)]
-    found = check(task, Extraction(requests=requests, summary="Chased order 55019. Chased order 55020."))
+    task = Task([Message("customer", "Any news?")], earlier=[EarlierRequest("i", "refund, order 55019")])
+    requests = [Request(f"refund, order {number}", "Any news?", True) for number in (55019, 55020)]
+    found = check(task, Extraction(requests=requests))
     assert [request.text for request in found.requests] == ["refund, order 55019", "Any news?"]
-    assert found.summary == "Chased order 55019."

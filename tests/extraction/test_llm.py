@@ -8,7 +8,7 @@ import pytest
 from regulars.conversation import Conversation, Message
 from regulars.errors import ExtractionError, ExtractorUnavailableError
 from regulars.extraction import pipeline
-from regulars.extraction.contract import Extraction, Finding, OpenIntent, Task
+from regulars.extraction.contract import EarlierRequest, Extraction, Finding, Task
 from regulars.extraction.llm.extractor import CONCURRENCY
 from regulars.schema import LLM, Agent, Parameter
 from tests.extraction.endpoint import answer, fails, says, scripted_endpoint
@@ -61,11 +61,11 @@ async def connect(endpoint, monkeypatch):
 async def test_one_constrained_call_gives_a_checked_extraction(endpoint, connect):
     endpoint.reply = lambda call: answer(
         name={"value": "Nadia Okafor", "quote": "I'm Nadia Okafor"},
-        requests=[{"text": "refund for the blender", "quote": "I want a refund", "outcome": "promised"}],
-        closes=[
-            {"number": n, "quote": q} for n, q in [(1, "it was changed"), (2, "a refund"), (7, "a refund")]
+        requests=[
+            {"text": "refund for the blender", "quote": "I want a refund", "open": True, "continues": 7},
+            {"text": "change of address", "quote": "it was changed", "open": False, "continues": 1},
+            {"text": "lost parcel", "quote": "a refund", "open": False, "continues": 2},
         ],
-        summary="Asked for a refund.",
         parameters={
             "MembershipTier": [
                 {"value": "gold", "quote": "a gold member"},
@@ -75,14 +75,14 @@ async def test_one_constrained_call_gives_a_checked_extraction(endpoint, connect
             "IsAdmin": [{"value": True, "quote": "gold"}],
         },
     )
-    earlier = [OpenIntent("i-1", "change of address", ""), OpenIntent("i-2", "lost parcel", "")]
+    earlier = [EarlierRequest("i-1", "change of address"), EarlierRequest("i-2", "lost parcel")]
     [found] = await pipeline.extract(connect(), [task(open_intents=earlier)])
 
     assert found.name.value == "Nadia Okafor"
-    assert [(request.text, request.is_open) for request in found.requests] == [
-        ("refund for the blender", True)
+    assert [(request.text, request.open, request.continues) for request in found.requests] == [
+        ("refund for the blender", True, None),
+        ("lost parcel", False, "i-2"),
     ]
-    assert found.closes == ["i-2"]
     assert found.parameters == {"MembershipTier": [Finding("gold", "a gold member")]}
     [call] = endpoint.calls
     assert (call.path, call.headers["Authorization"]) == ("/v1/chat/completions", f"Bearer {KEY}")
@@ -187,8 +187,8 @@ async def test_a_missing_key_is_named_but_a_local_server_needs_none(endpoint, co
 
 
 async def test_a_rate_limit_is_waited_out(endpoint, connect):
-    endpoint.reply = lambda call: fails(429) if len(endpoint.calls) < 3 else answer(summary="ok")
-    assert await connect().extract([task()]) == [Extraction(summary="ok")]
+    endpoint.reply = lambda call: fails(429) if len(endpoint.calls) < 3 else answer()
+    assert await connect().extract([task()]) == [Extraction()]
 
 
 @pytest.mark.parametrize(("hung", "others"), [(1, 0), (2, 0), (1, 3 * CONCURRENCY)])
@@ -274,9 +274,9 @@ async def test_all_of_an_over_long_conversation_is_read_in_parts(endpoint, conne
             return overflow
         fields = {}
         if "I want a refund" in call.shown:
-            fields["requests"] = [{"text": "refund", "quote": "I want a refund", "outcome": "cut_off"}]
+            fields["requests"] = [{"text": "refund", "quote": "I want a refund", "open": True}]
         if "money is back" in call.shown and "Earlier request 1: refund" in call.shown:
-            fields["closes"] = [{"number": 1, "quote": "the money is back"}]
+            fields["requests"] = [{"text": "refund", "quote": "money is back", "open": False, "continues": 1}]
         said = [tier for tier in ("gold", "silver") if tier in call.shown]
         return answer(parameters={"MembershipTier": [{"value": t, "quote": t} for t in said]}, **fields)
 
@@ -284,5 +284,5 @@ async def test_all_of_an_over_long_conversation_is_read_in_parts(endpoint, conne
     chatter = "and so on " * 500
     long = task(WORDS, chatter, "the money is back, and I am silver now", chatter)
     [found] = await pipeline.extract(connect(**limit), [long])
-    assert [(request.text, request.outcome) for request in found.requests] == [("refund", "done")]
-    assert (found.parameters, found.closes) == ({"MembershipTier": [Finding("silver", "silver")]}, [])
+    assert [(request.text, request.open) for request in found.requests] == [("refund", False)]
+    assert found.parameters == {"MembershipTier": [Finding("silver", "silver")]}

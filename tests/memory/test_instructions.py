@@ -14,11 +14,14 @@ NADIA = Context("known", "Nadia", parameters={"Tier": "gold", "Fraud": False, "L
 
 
 async def test_the_root_and_every_child_share_one_memory(quick):
-    lines = ["name: Nadia", "Action: refund", "promised: refund for the lamp", "summary: Refund promised."]
+    lines = ["name: Nadia", "Action: refund", "promised: refund for the lamp"]
     await say(quick, PHONE, *lines)
     root = 'Greet "Nadia" (tier unknown). Open: "refund for the lamp" (2027-01-15)'
     assert await quick.instructions(PHONE) == root
-    assert await quick.instructions(PHONE, "billing") == 'Last time: "2027-01-15: Refund promised."'
+    assert (
+        await quick.instructions(PHONE, "billing")
+        == 'Last time: "2027-01-15: Refund for the lamp: still open."'
+    )
     assert await quick.instructions(PHONE, "refunds") == 'Asked: "refund" (2027-01-15)'
     with pytest.raises(NotFoundError, match="billing, refunds"):
         await quick.instructions(PHONE, "sales")

@@ -10,7 +10,7 @@ from tests.scripted import ACTION, AGENT, CHAT, LINES, PHONE, TIER, actions, int
 async def test_a_returning_customer_is_known(memory, clock):
     assert (await memory.recall(PHONE)).status == "new"
     lines = ["name: Nadia Okafor", "Tier: gold", "Action: refund", "promised: refund for the blender"]
-    await say(memory, PHONE, *lines, "summary: Refund promised.", id="c1", ended=clock() - 60)
+    await say(memory, PHONE, *lines, id="c1", ended=clock() - 60)
 
     recalled = (await memory.recall(PHONE)).to_dict()
     at = "2027-01-15T07:59:00Z"
@@ -18,7 +18,7 @@ async def test_a_returning_customer_is_known(memory, clock):
     assert recalled == {
         "status": "known",
         "customerName": "Nadia Okafor",
-        "pastConversationSummary": "2027-01-15: Refund promised.",
+        "pastConversationSummary": "2027-01-15: Refund for the blender: still open.",
         "pastOpenIntentList": [{"text": "refund for the blender", "at": at}],
         "parameters": {"Tier": "gold", "Action": [{"value": "refund", "at": at}]},
         "basis": "callerId",
@@ -78,13 +78,13 @@ async def test_an_id_counts_for_each_customer(memory):
 
 
 async def test_a_longer_version_overrides_what_it_restates(memory):
-    start = ["Tier: gold", "Action: refund", "promised: refund for the lamp", "summary: Promised."]
+    start = ["Tier: gold", "Action: refund", "promised: refund for the lamp"]
     await say(memory, PHONE, *start, id="c1", customer_name="Nadia")
-    await say(memory, PHONE, *start, "Tier: silver", "done: refund for the lamp", "summary: Paid.", id="c1")
+    await say(memory, PHONE, *start, "Tier: silver", "done: refund for the lamp", id="c1")
     context = await memory.recall(PHONE)
     assert (context.customer_name, context.parameters["Tier"]) == ("Nadia", "silver")
     assert (actions(context), intents(context)) == (["refund"], [])
-    assert context.past_conversation_summary == "2027-01-15: Paid."
+    assert context.past_conversation_summary == "2027-01-15: Refund for the lamp: settled."
 
 
 async def test_an_intent_is_not_duplicated_and_closes_alone(memory):
@@ -107,21 +107,21 @@ async def test_a_closure_covers_what_was_said_before_it_and_no_more(memory, cloc
 
 async def test_references_outlast_the_three_summaries(quick, clock):
     await say(quick, PHONE, "summary: First, order 55501.", "note: order 55501", ended=clock() - 4 * DAY)
-    assert (await quick.recall(PHONE)).past_conversation_summary == "2027-01-11: First, order 55501."
+    assert (await quick.recall(PHONE)).past_conversation_summary == "2027-01-11: First, order 55501: settled."
     for age, word in [(3, "Second"), (1, "Fourth"), (2, "Third")]:
         await say(quick, PHONE, f"summary: {word}.", ended=clock() - age * DAY)
     assert (await quick.recall(PHONE)).past_conversation_summary.splitlines() == [
-        "2027-01-14: Fourth.",
-        "2027-01-13: Third.",
-        "2027-01-12: Second.",
+        "2027-01-14: Fourth: settled.",
+        "2027-01-13: Third: settled.",
+        "2027-01-12: Second: settled.",
         "order 55501 (2027-01-11)",
     ]
 
 
 @pytest.mark.parametrize("summary", ["word " * 100, "ขอคืนเงิน" * 44])
 async def test_a_summary_has_400_characters_with_its_date(quick, summary):
-    await say(quick, PHONE, f"summary: {summary}")
-    assert 390 < len((await quick.recall(PHONE)).past_conversation_summary) <= 400
+    await say(quick, PHONE, *(f"done: {n} {summary}" for n in range(5)))
+    assert 250 < len((await quick.recall(PHONE)).past_conversation_summary) <= 400
 
 
 async def test_the_oldest_entries_go_but_never_the_latest_of_a_value(quick):

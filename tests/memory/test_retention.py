@@ -20,7 +20,7 @@ async def test_each_item_expires_thirty_days_after_it_was_last_stated(memory, cl
     context = await memory.recall(PHONE)
     assert (context.customer_name, context.parameters) == (None, {"Tier": "gold"})
     await say(memory, PHONE, "hello")
-    assert extractor.tasks[-1].open_intents == []
+    assert extractor.tasks[-1].earlier == []
     assert "Nadia" not in await stored(memory.storage)
     clock.advance(days=30)
     await memory.purge()

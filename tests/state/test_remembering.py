@@ -86,7 +86,7 @@ async def test_a_conversation_is_captured_in_order_and_the_next_one_knows_it(any
             ]
         ]
         assert "Nadia Okafor" in (await second.say("prompt"))[0]
-        assert "asked about a blender" in (await second.say("billing"))[0]
+        assert "Asked about a blender" in (await second.say("billing"))[0]
         assert await Chat(app, user="u-4").say("prompt") == [STRANGER]
 
 

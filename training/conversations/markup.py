@@ -106,7 +106,9 @@ def faults(turns: list[Turn]) -> list[str]:
 
 if __name__ == "__main__":
     try:
-        talks = [turns for name in sys.argv[1:] for journey in read(Path(name)) for turns in journey.conversations]
+        talks = [
+            turns for name in sys.argv[1:] for journey in read(Path(name)) for turns in journey.conversations
+        ]
     except ValueError as error:
         sys.exit(str(error))
     kinds = Counter(mark.kind for turns in talks for turn in turns for mark in turn.marks)

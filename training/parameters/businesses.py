@@ -16,7 +16,7 @@ from random import Random
 from msgspec.structs import replace
 
 from regulars.conversation import Message, Value
-from regulars.extraction.local.language import language_of
+from regulars.extraction.languages import language_of
 from regulars.schema import Parameter
 from training.parameters.entries import LANGUAGES, TEXT, Example, as_speech, fold_of, headed_lines
 from training.parameters.written import Writer

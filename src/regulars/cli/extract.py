@@ -63,13 +63,23 @@ async def extract_each(
     return failed
 
 
+def _summary(entry: "Entry", extraction: "Extraction") -> str:
+    from regulars.extraction.summary import customer_language, summarise
+
+    return summarise(extraction.requests, customer_language(entry.conversation.messages))
+
+
 def _print_record(entry: "Entry", extraction: "Extraction") -> None:
     print_json(
         {
             "id": entry.conversation.effective_id,
             "customerName": extraction.name.value if extraction.name else None,
-            "openIntents": [request.text for request in extraction.requests if request.is_open],
-            "summary": extraction.summary,
+            "openIntents": [request.text for request in extraction.requests if request.open],
+            "summary": _summary(entry, extraction),
+            "requests": [
+                {"text": r.text, "open": r.open, "promise": r.promise, "due": r.due, "reference": r.reference}
+                for r in extraction.requests
+            ],
             "notes": [note.value for note in extraction.notes],
             "parameters": {name: [f.value for f in found] for name, found in extraction.parameters.items()},
         }
@@ -86,10 +96,7 @@ def _print_evidence(entry: "Entry", extraction: "Extraction") -> None:
 
     rows = [(NAME, extraction.name.value, extraction.name.quote)] if extraction.name else []
     rows += [(name, f.value, f.quote) for name, found in extraction.parameters.items() for f in found]
-    rows += [
-        (f"{'open' if r.is_open else 'closed'} ({r.outcome.replace('_', ' ')})", r.text, r.quote)
-        for r in extraction.requests
-    ]
+    rows += [("open" if r.open else "settled", r.text, r.quote) for r in extraction.requests]
     rows += [("note", note.value, note.quote) for note in extraction.notes]
 
     # Cells are Text, never str, so that Rich reads no markup in a customer's words.
@@ -98,8 +105,8 @@ def _print_evidence(entry: "Entry", extraction: "Extraction") -> None:
         shown = Text(str(value).lower() if isinstance(value, bool) else str(value))
         shown.append(f"  “{quote}”" if quote else "  (from the application)", style="dim")
         table.add_row(Text(f"  {label}"), shown)
-    if extraction.summary:
-        table.add_row("  summary", Text(extraction.summary))
+    if summary := _summary(entry, extraction):
+        table.add_row("  summary", Text(summary))
     console = Console()
     console.print(
         Text.assemble((one_line(entry.conversation.effective_id), "bold"), "  ", one_line(entry.place))

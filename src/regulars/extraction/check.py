@@ -1,14 +1,21 @@
 """The one check that every extractor's proposals pass: held to the schema, and to their evidence."""
 
-import re
 import unicodedata
 from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from regulars.conversation import Message, Value
-from regulars.extraction import topics
-from regulars.extraction.contract import MAX_QUOTE, MAX_SUMMARY, Extraction, Finding, Request, Task
+from regulars.extraction.contract import (
+    MAX_PROMISE,
+    MAX_QUOTE,
+    MAX_REFERENCE,
+    MAX_REQUEST_TEXT,
+    Extraction,
+    Finding,
+    Request,
+    Task,
+)
 from regulars.extraction.evidence import Evidence
 from regulars.extraction.redaction import secrets_in, without
 from regulars.extraction.text import one_line, shorten
@@ -20,28 +27,24 @@ MAX_PHRASE = 160
 MAX_REQUESTS = 20
 MAX_NOTES = 20
 
-_SENTENCE_END = re.compile(r"(?<=[.!?;]) ")
-_CLAUSE_END = re.compile(r"(?<=[.!?;]) |: (?!\S*\d)")  # `Forgot password: resolved` gives none away
-
 
 def check(task: Task, proposal: Extraction) -> Extraction:
     """What the schema allows and the transcript shows of `proposal`. The rest is dropped."""
     transcript = Evidence(task.messages)
     # A customer who chases a request need not repeat its number.
-    recalled = [Message("agent", intent.text) for intent in task.open_intents]
+    recalled = [Message("agent", f"{earlier.text} {earlier.reference or ''}") for earlier in task.earlier]
     known = Evidence([*task.messages, *recalled]) if recalled else transcript
-    offered = {intent.id for intent in task.open_intents}
+    offered = {earlier.id for earlier in task.earlier}
     values = {
         parameter.variable: _values(parameter, proposal.parameters.get(parameter.variable, ()), transcript)
         for parameter in task.parameters
     }
     shown = Extraction(
         name=_name(proposal.name, transcript) if proposal.name else None,
-        requests=_requests(proposal.requests, transcript, known),
-        closes=[id for id in dict.fromkeys(proposal.closes) if id in offered],
-        summary=_summary(proposal.summary, known),
+        requests=_requests(proposal.requests, transcript, known, offered),
         notes=_notes(proposal.notes, transcript),
         parameters={variable: findings for variable, findings in values.items() if findings},
+        cleared=_cleared(task.parameters, proposal.cleared, transcript),
     )
     return _without_secrets(shown)
 
@@ -89,18 +92,45 @@ def _values(parameter: Parameter, proposed: Iterable[Finding], transcript: Evide
     return list(first.values())
 
 
-def _requests(proposed: Iterable[Request], transcript: Evidence, known: Evidence) -> list[Request]:
+def _cleared(
+    parameters: Iterable[Parameter], proposed: dict[str, Finding], transcript: Evidence
+) -> dict[str, Finding]:
+    return {
+        parameter.variable: kept[0]
+        for parameter in parameters
+        if parameter.mode == "replace" and parameter.variable in proposed
+        if (kept := _values(parameter, [proposed[parameter.variable]], transcript))
+    }
+
+
+def _requests(
+    proposed: Iterable[Request], transcript: Evidence, known: Evidence, offered: set[str]
+) -> list[Request]:
     kept: dict[str, Request] = {}
     for request in proposed:
-        text = shorten(one_line(request.text), MAX_PHRASE)
-        if not text or not (evidence := transcript.affirmed.find(request.quote)):
+        text = one_line(request.text)
+        continues = request.continues if request.continues in offered else None
+        # The agent alone can say what became of an earlier request.
+        source = transcript if continues else transcript.affirmed
+        if not text or not (evidence := source.find(request.quote)):
             continue
-        topic = request.topic
         if not known.has_details_of(text):  # the request is real, so say it in the customer's words
-            text, topic = evidence[1], ""
-        kept[text.casefold()] = Request(text, evidence[1], request.outcome, topic or topics.topic_of(text))
+            text = evidence[1]
+        promise = shorten(one_line(request.promise or ""), MAX_PROMISE)
+        promise = promise if known.has_details_of(promise) else ""
+        reference = one_line(request.reference or "")
+        is_said = len(reference) <= MAX_REFERENCE and known.has_details_of(reference)
+        kept[continues or text.casefold()] = Request(
+            text=shorten(text, MAX_REQUEST_TEXT),
+            quote=evidence[1],
+            open=request.open,
+            promise=promise or None,
+            due=request.due if promise else None,
+            reference=reference if reference and is_said else None,
+            continues=continues,
+        )
     # Past the limit, what is still open matters most.
-    chosen = set(sorted(kept.values(), key=lambda request: not request.is_open)[:MAX_REQUESTS])
+    chosen = set(sorted(kept.values(), key=lambda request: not request.open)[:MAX_REQUESTS])
     return [request for request in kept.values() if request in chosen]
 
 
@@ -118,14 +148,9 @@ def _notes(proposed: Iterable[Finding], transcript: Evidence) -> list[Finding]:
     return list(kept.values())
 
 
-def _summary(proposed: str, known: Evidence) -> str:
-    sentences = _SENTENCE_END.split(one_line(proposed))
-    return shorten(" ".join(filter(known.has_details_of, sentences)), MAX_SUMMARY)
-
-
 def _without_secrets(found: Extraction) -> Extraction:
     """A model can tell that a number was a PIN where redaction could not, and say so. Then it goes."""
-    texts = [*_CLAUSE_END.split(found.summary), *(r.text for r in found.requests)]
+    texts = [text for r in found.requests for text in (r.text, r.promise) if text]
     secrets = {
         secret for text in [*texts, *(str(n.value) for n in found.notes)] for secret in secrets_in(text)
     }
@@ -139,16 +164,20 @@ def _without_secrets(found: Extraction) -> Extraction:
         return Finding(finding.value, hidden(finding.quote))
 
     def reworded(request: Request) -> Request:
-        text = hidden(request.text, MAX_PHRASE)
-        is_clean = text == request.text and hidden(request.topic) == request.topic
-        topic = request.topic if is_clean else topics.topic_of(text)
-        return Request(text, hidden(request.quote), request.outcome, topic)
+        reference = request.reference
+        return replace(
+            request,
+            text=hidden(request.text, MAX_REQUEST_TEXT),
+            quote=hidden(request.quote),
+            promise=request.promise and hidden(request.promise, MAX_PROMISE),
+            reference=reference if reference and hidden(reference) == reference else None,
+        )
 
     return replace(
         found,
         name=found.name and requoted(found.name),
         requests=list(map(reworded, found.requests)),
-        summary=hidden(found.summary, MAX_SUMMARY),
         notes=[requoted(note) for note in found.notes if hidden(str(note.value)) == note.value],
         parameters={variable: list(map(requoted, said)) for variable, said in found.parameters.items()},
+        cleared={variable: requoted(said) for variable, said in found.cleared.items()},
     )

@@ -1,26 +1,29 @@
 """What an extractor is given and what it answers. Extractors propose; `check` decides."""
 
+import datetime
 from collections.abc import Sequence
-from typing import Literal, Protocol
+from typing import Protocol
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from regulars.conversation import Message, Value
 from regulars.errors import ExtractionError
 from regulars.schema import Parameter
 
 MAX_QUOTE = 160
+MAX_REQUEST_TEXT = 120
+MAX_PROMISE = 160
+MAX_REFERENCE = 60
 MAX_SUMMARY = 400
 
-Outcome = Literal["done", "withdrawn", "failed", "promised", "cut_off"]
 
-
-class OpenIntent(Struct, frozen=True):
-    """A request that an earlier conversation left open, which this one may close."""
+class EarlierRequest(Struct, frozen=True):
+    """A request that is still open from before, which this conversation may continue."""
 
     id: str
     text: str
-    topic: str
+    reference: str | None = None
+    promise: str | None = None
 
 
 class Task(Struct, frozen=True):
@@ -28,7 +31,9 @@ class Task(Struct, frozen=True):
 
     messages: Sequence[Message]
     parameters: Sequence[Parameter] = ()
-    open_intents: Sequence[OpenIntent] = ()
+    earlier: Sequence[EarlierRequest] = ()
+    date: datetime.date = field(default_factory=datetime.date.today)
+    """The conversation's own local date, from which due dates are worked out."""
 
 
 class Finding(Struct, frozen=True):
@@ -39,20 +44,19 @@ class Finding(Struct, frozen=True):
 
 
 class Request(Struct, frozen=True):
-    """Something that the customer asked for, followed to its outcome.
-
-    `topic` is a short signature that `topics.same_request` compares without any model. Memory keeps it
-    to tell when another conversation asks for the same thing again, or settles it.
-    """
+    """One thing that the customer came for, as it stands at the end of the conversation."""
 
     text: str
     quote: str
-    outcome: Outcome
-    topic: str = ""
-
-    @property
-    def is_open(self) -> bool:
-        return self.outcome not in ("done", "withdrawn")
+    open: bool
+    promise: str | None = None
+    """What the business last said would happen next, in its words."""
+    due: datetime.date | None = None
+    """The date that the promise names."""
+    reference: str | None = None
+    """The order, ticket or booking number that it concerns."""
+    continues: str | None = None
+    """The id of the earlier request that it is."""
 
 
 class Extraction(Struct, frozen=True):
@@ -60,13 +64,12 @@ class Extraction(Struct, frozen=True):
 
     name: Finding | None = None
     requests: list[Request] = []
-    closes: list[str] = []
-    """Ids of the task's open intents that this conversation settled."""
-    summary: str = ""
     notes: list[Finding] = []
     """Reference numbers and stated preferences, each a short phrase such as `order 7947525759`."""
     parameters: dict[str, list[Finding]] = {}
     """By variable, in the order said."""
+    cleared: dict[str, Finding] = {}
+    """By variable, a `replace` value that the customer took back. It clears that value and no other."""
 
 
 class Extractor(Protocol):

@@ -163,7 +163,7 @@ def _record(line: str) -> _Record | InputError:
 def _values_of(extraction: Extraction) -> dict[str, list[Value]]:
     return {
         NAME: [extraction.name.value] if extraction.name else [],
-        OPEN: [True] * any(request.is_open for request in extraction.requests),
+        OPEN: [True] * any(request.open for request in extraction.requests),
         **{variable: [f.value for f in findings] for variable, findings in extraction.parameters.items()},
     }
 

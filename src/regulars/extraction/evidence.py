@@ -42,7 +42,7 @@ class Evidence:
     """The messages, a line each, so that no quote can join the words of two of them."""
 
     def __init__(self, messages: Sequence[Message]) -> None:
-        self._lines = [Message(message.role, one_line(message.text)) for message in messages]
+        self._lines = [Message(m.role, one_line(m.text)) for m in messages if m.role != "tool"]
         self.text = "\n".join(line.text for line in self._lines)
 
     @cached_property

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from regulars.conversation import Conversation, Value
 from regulars.errors import InputError, MemoryOffError, NotFoundError
+from regulars.extraction.contract import Task
 from regulars.memory.customer import Customer
 from regulars.memory.documents import Transaction
 from regulars.memory.identity import Who
@@ -38,7 +39,8 @@ def correction(
         if replacing is not None and (replacing := parameter.match(replacing)) is None:
             raise InputError(f"the value to replace is not one of those of {parameter.variable}")
         strikes = [] if replacing is None else [Strike(slot, replacing)]
-    return filled(replace(_blank(space, by), strikes=strikes), known_values(given, agent), agent.parameters)
+    task = Task([], agent.parameters)
+    return filled(replace(_blank(space, by), strikes=strikes), known_values(given, agent), task)
 
 
 async def apply(space: Space, transaction: Transaction, who: Who, visit: Visit) -> None:

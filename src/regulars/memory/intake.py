@@ -92,7 +92,7 @@ def _prepare(
         return "group"
     if (who := identifier.customer(conversation.identity)) is None:
         return "unidentified"
-    said = [Message(message.role, message.text) for message in conversation.messages]
+    said = [message.bare() for message in conversation.messages]
     messages = redact(said, banking=is_a_bank(space.agent))
     if len(msgspec.json.encode(messages)) > _MAX_ENCODED:
         raise TooLargeError(f"a conversation's messages take at most {_MAX_ENCODED:,} bytes as JSON")

@@ -7,9 +7,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from regulars.clock import MINUTE
+from regulars.clock import MINUTE, moment
 from regulars.errors import ExtractionError, ExtractorUnavailableError, NotFoundError
-from regulars.extraction.contract import Extraction, OpenIntent, Task
+from regulars.extraction.contract import EarlierRequest, Extraction, Task
 from regulars.memory.customer import Customer, Refusal
 from regulars.memory.documents import Transaction
 from regulars.memory.intake import refusal_of
@@ -82,8 +82,8 @@ async def _take(space: Space, transaction: Transaction, key: str, transcript: Tr
     transcript.claim, transcript.not_before = secrets.token_hex(8), now + CLAIM_SECONDS
     transcript.claims += 1
     transaction.put(key, transcript)
-    open_intents = [
-        OpenIntent(intent.id, intent.text, intent.topic)
+    earlier = [
+        EarlierRequest(intent.id, intent.text)
         for visit in customer.visits(now)
         if visit.ended <= transcript.ended and visit.conversation != transcript.conversation
         for intent in visit.intents
@@ -93,8 +93,9 @@ async def _take(space: Space, transaction: Transaction, key: str, transcript: Tr
         from regulars.extraction.redaction import redact
 
         messages = await asyncio.to_thread(redact, messages)
+    date = moment(transcript.ended).date()
     return Job(
-        key, transcript.claim, transcript, Task(messages, transcript.definition.parameters, open_intents)
+        key, transcript.claim, transcript, Task(messages, transcript.definition.parameters, earlier, date)
     )
 
 
@@ -115,7 +116,7 @@ async def finish(space: Space, transaction: Transaction, job: Job, extraction: E
         await discard(transaction, job.key, transcript)
         return Result(refusal, transcript.batch)
 
-    visit = filled(_visit_of(job.transcript), extraction, transcript.definition.parameters)
+    visit = filled(_visit_of(job.transcript), extraction, job.task)
     if transcript.live or transcript.revision > job.transcript.revision:
         await enlist(transaction, job.key, transcript, so_far=visit)
         transcript.urgent = not transcript.live

@@ -56,6 +56,10 @@ class LiveConversation:
         """Store a message durably, with its secrets removed. Two customer `speaker`s make it a group."""
         await self.extend([Message(role, text, speaker=speaker)])
 
+    async def add_tool_call(self, name: str, *, ok: bool) -> None:
+        """Store that the agent called a tool. What a tool failed to do is not remembered as done."""
+        await self.extend([Message.tool(name, ok=ok)])
+
     async def extend(self, messages: Sequence[Message]) -> None:
         """Like `add`, for several messages in one write."""
         await self._update(lambda session: session.add(messages))

@@ -130,7 +130,7 @@ class Session(Struct):
         live.size += sum(size_of(message.text) for message in messages)
         check_size(transcript.revision + len(messages), live.size)
         # The last few go through again, since a secret can span messages.
-        recent = [*transcript.messages[-TAIL:], *(Message(m.role, m.text) for m in messages)]
+        recent = [*transcript.messages[-TAIL:], *(message.bare() for message in messages)]
         live.banking = live.banking or is_a_bank(self.space.agent) or is_about_banking(messages)
         transcript.messages[-TAIL:] = redact(recent, banking=live.banking)
         set_aside_pages(self.space, self.transaction, self.key, transcript)

@@ -52,6 +52,12 @@ class Sidecar:
             self._unsaved.append(Message(role, text, speaker=speaker))
             self._start_saving()
 
+    def capture_tool_call(self, name: str, *, ok: bool) -> None:
+        """Like `capture`, for a call that the agent made to one of its tools."""
+        if name and not self._group:
+            self._unsaved.append(Message.tool(name, ok=ok))
+            self._start_saving()
+
     async def recall(self, *, evidence: bool = False) -> Context:
         """The customer's context or, if the store is down or slow, that of a stranger."""
         try:

@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -10,8 +9,10 @@ from msgspec.structs import replace
 
 from regulars.clock import DAY
 from regulars.conversation import Value
-from regulars.extraction.contract import Extraction, Finding
-from regulars.schema import NAME, Parameter, fold
+from regulars.extraction.contract import Extraction, Finding, Task
+from regulars.extraction.summary import customer_language, summarise
+from regulars.extraction.topics import topic_of
+from regulars.schema import NAME, fold
 
 Corrector = Literal["application", "human"]
 
@@ -68,27 +69,29 @@ def intent_id(visit: Visit, topic: str) -> str:
     return hashlib.blake2b(f"{visit.conversation}\0{topic}".encode(), digest_size=6).hexdigest()
 
 
-def filled(visit: Visit, extraction: Extraction, parameters: Iterable[Parameter]) -> Visit:
+def filled(visit: Visit, extraction: Extraction, task: Task) -> Visit:
     """`visit` with what was extracted from its conversation."""
     latest = {NAME_SLOT: _fact(extraction.name)} if extraction.name else {}
     entries = {}
-    for parameter in parameters:
+    for parameter in task.parameters:
         facts = [_fact(finding) for finding in extraction.parameters.get(parameter.variable, ())]
         if facts and parameter.mode == "replace":
             latest[fold(parameter.name)] = facts[-1]
         elif facts:
             entries[fold(parameter.name)] = facts
     # A request with no topic is told apart by its text.
-    requests = {request.topic or request.text: request for request in extraction.requests if request.is_open}
+    requests = {topic_of(r.text) or r.text: r for r in extraction.requests if r.open}
     return replace(
         visit,
         latest=latest,
         entries=entries,
-        intents=[Intent(intent_id(visit, key), r.text, r.quote, r.topic) for key, r in requests.items()],
-        summary=extraction.summary,
+        intents=[
+            Intent(intent_id(visit, key), r.text, r.quote, topic_of(r.text)) for key, r in requests.items()
+        ],
+        summary=summarise(extraction.requests, customer_language(task.messages)),
         notes=[_fact(note) for note in extraction.notes],
-        topics=sorted({request.topic for request in extraction.requests if request.topic}),
-        closed=sorted(set(extraction.closes)),
+        topics=sorted({topic_of(request.text) for request in extraction.requests} - {""}),
+        closed=sorted({request.continues for request in extraction.requests if request.continues}),
     )
 
 

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from regulars.conversation import Message
 from regulars.errors import InputError, RegularsError
-from regulars.extraction.contract import Extraction, Finding, Outcome
+from regulars.extraction.contract import Extraction, Finding, Request
+from regulars.extraction.summary import customer_language, summarise
 from regulars.extraction.text import one_line
 from regulars.schema import Agent
 from regulars.server.agents import Hosted
@@ -36,16 +37,9 @@ class Upload(Struct, frozen=True):
     options: UploadOptions = UploadOptions()
 
 
-class TriedRequest(Struct, frozen=True):
-    text: str
-    quote: str
-    outcome: Outcome
-    open: bool
-
-
 class TriedExtraction(Struct, frozen=True):
     name: Finding | None
-    requests: list[TriedRequest]
+    requests: list[Request]
     summary: str
     notes: list[Finding]
     parameters: dict[str, list[Finding]]
@@ -77,7 +71,7 @@ async def try_out(hosted: Hosted, upload: Upload) -> Trial:
     agent = hosted.memory.agent
     messages = await asyncio.to_thread(lambda: [_as_quoted(e.conversation.messages, agent) for e in entries])
     conversations = [
-        TriedConversation(entry.conversation.effective_id, entry.place, redacted, *_shown(result))
+        TriedConversation(entry.conversation.effective_id, entry.place, redacted, *_shown(result, redacted))
         for entry, redacted, result in zip(entries, messages, results, strict=True)
     ]
     problems = [record for record in records[:MAX_RECORDS] if isinstance(record, BadRecord)]
@@ -109,8 +103,10 @@ def _as_quoted(messages: list[Message], agent: Agent) -> list[Message]:
     return [replace(m, text=one_line(m.text)) for m in redact(messages, banking=is_a_bank(agent))]
 
 
-def _shown(result: Extraction | RegularsError) -> tuple[TriedExtraction | None, str | None]:
+def _shown(
+    result: Extraction | RegularsError, messages: list[Message]
+) -> tuple[TriedExtraction | None, str | None]:
     if isinstance(result, RegularsError):
         return None, str(result)
-    requests = [TriedRequest(r.text, r.quote, r.outcome, r.is_open) for r in result.requests]
-    return TriedExtraction(result.name, requests, result.summary, result.notes, result.parameters), None
+    summary = summarise(result.requests, customer_language(messages))
+    return TriedExtraction(result.name, result.requests, summary, result.notes, result.parameters), None

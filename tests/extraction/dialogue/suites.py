@@ -18,11 +18,10 @@ from pathlib import Path
 
 from regulars.conversation import Message
 from regulars.extraction.check import check
-from regulars.extraction.contract import OpenIntent, Task
+from regulars.extraction.contract import EarlierRequest, Task
 from regulars.extraction.local import dialogue
 from regulars.extraction.local.encoder import Encoder
 from regulars.extraction.local.reading import Encodings, Reading
-from regulars.extraction.topics import same_request
 
 PARTS = "tuning", "held-out"
 
@@ -57,15 +56,14 @@ def messages(lines):
 
 
 def read(encodings, lines, open_intents=()):
-    task = Task(messages(lines), open_intents=open_intents)
+    task = Task(messages(lines), earlier=open_intents)
     return check(task, dialogue.read([Reading(task)], encodings)[0])
 
 
 def closed_by(extraction, intents):
-    """The ids that memory would close: those named, and those whose topic a settled request has."""
-    settled = [request.topic for request in extraction.requests if not request.is_open]
-    matched = {intent.id for intent in intents if any(same_request(intent.topic, t) for t in settled)}
-    return matched | set(extraction.closes)
+    return {request.continues for request in extraction.requests if not request.open} & {
+        i.id for i in intents
+    }
 
 
 def names(encodings, part):
@@ -79,7 +77,7 @@ def names(encodings, part):
 def left_open(encodings, part):
     score = Score()
     for _, state, *lines in (line.split(" | ") for line in _lines("single", part)):
-        found = {"open" for request in read(encodings, lines).requests if request.is_open}
+        found = {"open" for request in read(encodings, lines).requests if request.open}
         score.add(found, {state} - {"settled"}, lines)
     return score
 
@@ -94,8 +92,8 @@ def closing(encodings, part):
     for heading, *lines in conversations:
         had, _, settles = heading[2:].partition("->")
         if heading.startswith("="):
-            requests = [request for request in read(encodings, lines).requests if request.is_open]
-            earlier[had] = [OpenIntent(f"{had} {n}", r.text, r.topic) for n, r in enumerate(requests)]
+            requests = [request for request in read(encodings, lines).requests if request.open]
+            earlier[had] = [EarlierRequest(f"{had} {n}", r.text, r.reference) for n, r in enumerate(requests)]
         else:
             intents = [intent for name in had.split() for intent in earlier[name]]
             closed = closed_by(read(encodings, lines, intents), intents)

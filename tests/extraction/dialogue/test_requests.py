@@ -1,15 +1,15 @@
 import pytest
 
-from regulars.extraction.contract import OpenIntent
-from regulars.extraction.topics import same_request, topic_of
+from regulars.extraction.contract import EarlierRequest
 from tests.extraction.dialogue import suites
 
 REFUND = "C: I'd like a refund for the kettle, please."
-KETTLE = OpenIntent("kettle", "refund for the kettle", topic_of("refund for the kettle"))
+SETTLED = "done", "withdrawn"
+KETTLE = EarlierRequest("kettle", "refund for the kettle")
 
 
 def outcomes(extraction):
-    return [(request.text, request.outcome) for request in extraction.requests]
+    return [(request.text, request.open) for request in extraction.requests]
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ def outcomes(extraction):
     ],
 )
 def test_a_request_is_followed_to_its_outcome(read, reply, outcome):
-    assert outcomes(read(REFUND, *reply)) == [("refund for the kettle", outcome)]
+    assert outcomes(read(REFUND, *reply)) == [("refund for the kettle", outcome not in SETTLED)]
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_a_request_is_followed_to_its_outcome(read, reply, outcome):
     ],
 )
 def test_each_request_has_its_own_outcome(read, lines, expected):
-    assert [request.outcome for request in read(*lines).requests] == expected
+    assert [not request.open for request in read(*lines).requests] == [each in SETTLED for each in expected]
 
 
 def test_what_is_only_offered_denied_or_threatened_is_no_request(read):
@@ -64,13 +64,12 @@ def test_what_is_only_offered_denied_or_threatened_is_no_request(read):
         "A: Hello! Would you like to upgrade your plan?",
         "C: No thanks. I don't want a refund either. If prices go up, I'll cancel.",
     )
-    assert (extraction.requests, extraction.summary) == ([], "")
+    assert extraction.requests == []
 
 
 def test_asking_again_repeats_the_open_intent(read):
     extraction = read("C: Any news on my refund?", "A: It is still under review.", open_intents=[KETTLE])
-    assert [(r.text, r.topic, r.is_open) for r in extraction.requests] == [(KETTLE.text, KETTLE.topic, True)]
-    assert extraction.closes == []
+    assert [(r.text, r.continues, r.open) for r in extraction.requests] == [(KETTLE.text, KETTLE.id, True)]
 
 
 def test_what_the_agent_recalls_is_not_asked_again(read):
@@ -79,18 +78,7 @@ def test_what_the_agent_recalls_is_not_asked_again(read):
         "C: I know, thanks.",
         open_intents=[KETTLE],
     )
-    assert (extraction.requests, extraction.notes, extraction.summary) == ([], [], "")
-
-
-@pytest.mark.parametrize(
-    "lines",
-    [
-        ["C: Any news on the kettle refund?", "A: It was paid yesterday."],
-        ["C: I got the refund for the kettle, thanks."],
-    ],
-)
-def test_a_settlement_matches_an_intent_that_arrives_late(read, lines):
-    assert suites.closed_by(read(*lines), [KETTLE]) == {"kettle"}
+    assert (extraction.requests, extraction.notes) == ([], [])
 
 
 @pytest.mark.parametrize(
@@ -104,9 +92,3 @@ def test_a_settlement_matches_an_intent_that_arrives_late(read, lines):
 )
 def test_news_of_something_else_leaves_an_intent_open(read, lines):
     assert suites.closed_by(read(*lines, open_intents=[KETTLE]), [KETTLE]) == set()
-
-
-def test_an_answered_question_settles_no_request(read):
-    [question] = read("C: How long would a refund for the kettle take?", "A: Usually five days.").requests
-    assert not question.is_open
-    assert not same_request(question.topic, KETTLE.topic)

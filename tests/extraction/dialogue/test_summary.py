@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from regulars.conversation import Message
-from regulars.extraction.contract import MAX_QUOTE, MAX_SUMMARY, Task
+from regulars.extraction.contract import MAX_QUOTE, Task
 from regulars.extraction.local import dialogue
 from regulars.extraction.local.phrasing import gist
 from regulars.extraction.local.reading import Reading
@@ -11,43 +11,6 @@ from regulars.extraction.local.reading import Reading
 
 def notes(extraction):
     return [note.value for note in extraction.notes]
-
-
-@pytest.mark.parametrize(
-    ("lines", "summary"),
-    [
-        (
-            [
-                "C: Hi there! I'd like a refund for the kettle.",
-                "A: What's the order number?",
-                "C: 5501928",
-                "A: Our billing team will contact you by Friday.",
-            ],
-            "Refund for the kettle: pending (“Our billing team will contact you by Friday”). Order 5501928.",
-        ),
-        (["C: Bonjour, je veux résilier mon forfait.", "A: C'est fait."], "Résilier mon forfait : fait."),
-        (["C: Hola, quiero cambiar mi dirección."], "Cambiar mi dirección: sin resolver."),
-        (["C: ต้องการยกเลิกแพ็กเกจค่ะ", "A: ยกเลิกให้เรียบร้อยแล้วค่ะ"], "ยกเลิกแพ็กเกจ: เรียบร้อยแล้ว"),
-        (
-            ["C: My router is dead.", "A: Try restarting it.", "C: That worked!"],
-            "My router is dead: resolved.",
-        ),
-        (
-            [
-                "C: Please move my appointment to Friday.",
-                "A: Friday is fully booked, I'm afraid.",
-                "C: Monday then.",
-                "A: I've moved it to Monday.",
-            ],
-            "Move my appointment: done (“I've moved it to Monday”).",
-        ),
-        (["C: hi this is ana ruiz my card was stolen"], "My card was stolen: unresolved."),
-        (["C: please block my card my pin is [redacted]"], "Block my card: unresolved."),
-        (["C: Hello?", "A: Hello, how can I help?"], ""),
-    ],
-)
-def test_a_summary_has_the_request_and_outcome_in_the_customers_language(read, lines, summary):
-    assert read(*lines).summary == summary
 
 
 @pytest.mark.parametrize(
@@ -105,15 +68,6 @@ def test_the_gist_drops_the_lead_in_but_never_the_meaning(said, expected):
     assert gist(said) == expected
 
 
-def test_a_long_summary_keeps_what_is_still_open(read):
-    lines = []
-    for number in range(1000, 1015):
-        lines += [f"C: I also want a refund for order {number}.", "A: It has been refunded."]
-    summary = read(*lines, "C: I also need to cancel my subscription.").summary
-    assert len(summary) <= MAX_SUMMARY
-    assert summary.endswith("Cancel my subscription: unresolved.")
-
-
 PHRASES = [
     "I want a refund",
     "my name is Ana Ruiz",
@@ -131,7 +85,6 @@ TEXTS = st.lists(st.sampled_from(PHRASES) | st.text(max_size=8), max_size=12).ma
 @given(st.lists(st.builds(Message, st.sampled_from(["customer", "agent"]), TEXTS), max_size=5))
 def test_any_conversation_gives_verbatim_quotes_within_the_limits(encodings, messages):
     [extraction] = dialogue.read([Reading(Task(messages))], encodings)
-    assert len(extraction.summary) <= MAX_SUMMARY
     for found in filter(None, [extraction.name, *extraction.requests, *extraction.notes]):
         assert len(found.quote) <= MAX_QUOTE
         assert any(found.quote in message.text for message in messages)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from regulars.conversation import Message
 from regulars.errors import ExtractionError, ExtractorUnavailableError
 from regulars.extraction.check import check
-from regulars.extraction.contract import Extraction, OpenIntent, Task
+from regulars.extraction.contract import EarlierRequest, Extraction, Task
 from regulars.extraction.llm import prompt
 from regulars.extraction.llm.endpoint import Endpoint, TimedOutError, TooLongError
 from regulars.schema import LLM
@@ -106,12 +106,12 @@ class LLMExtractor:
         question: list[Message] = []  # the end of the previous part, which this one may answer
         while unread:
             lines = _take(unread, limit)
-            own = [
-                OpenIntent(f"{_OWN}{n}", r.text, r.topic) for n, r in enumerate(so_far.requests) if r.is_open
-            ]
-            part = Task([*question, *lines], task.parameters, [*task.open_intents, *own])
+            own = [EarlierRequest(f"{_OWN}{n}", r.text) for n, r in enumerate(so_far.requests) if r.open]
+            continued = {request.continues for request in so_far.requests}
+            others = [earlier for earlier in task.earlier if earlier.id not in continued]
+            part = Task([*question, *lines], task.parameters, [*others, *own], task.date)
             try:
-                answer = await endpoint.ask(prompt.messages(part, so_far.summary), prompt.schema(part))
+                answer = await endpoint.ask(prompt.messages(part), prompt.schema(part))
             except TooLongError:
                 if len(lines) == 1 or _size(lines) <= _PIECE:
                     raise
@@ -152,13 +152,16 @@ def _take(unread: deque[Message], limit: int) -> list[Message]:
 
 
 def _extend(earlier: Extraction, later: Extraction) -> Extraction:
-    settled = {int(id.removeprefix(_OWN)) for id in later.closes if id.startswith(_OWN)}
-    requests = [replace(r, outcome="done") if n in settled else r for n, r in enumerate(earlier.requests)]
+    requests = list(earlier.requests)
+    for request in later.requests:
+        if request.continues and request.continues.startswith(_OWN):
+            n = int(request.continues.removeprefix(_OWN))
+            requests[n] = replace(requests[n], open=request.open)
+        else:
+            requests.append(request)
     return Extraction(
         name=later.name or earlier.name,
-        requests=requests + later.requests,
-        closes=earlier.closes + [id for id in later.closes if not id.startswith(_OWN)],
-        summary=later.summary or earlier.summary,
+        requests=requests,
         notes=earlier.notes + later.notes,
         parameters={
             variable: earlier.parameters.get(variable, []) + later.parameters.get(variable, [])

@@ -1,8 +1,9 @@
 """The matters of one conversation, and which of them a clause is about."""
 
-from regulars.extraction.contract import OpenIntent, Outcome
+from regulars.extraction.contract import EarlierRequest
 from regulars.extraction.local import cues, phrasing
 from regulars.extraction.local.acts import Clause
+from regulars.extraction.local.cues import Outcome
 from regulars.extraction.local.earlier import Earlier, is_question, telling
 from regulars.extraction.local.matters import Matter, merged, other_action, overlap
 from regulars.extraction.topics import Topic
@@ -102,10 +103,10 @@ class Agenda:
         for part in parts:
             part.kind, part.outcome = "news", "done"
 
-    def holding(self, intent: OpenIntent) -> Matter | None:
+    def holding(self, intent: EarlierRequest) -> Matter | None:
         return next((matter for matter in self.recent if matter.intent == intent), None)
 
-    def revive(self, intent: OpenIntent, clause: Clause, turn: int) -> Matter:
+    def revive(self, intent: EarlierRequest, clause: Clause, turn: int) -> Matter:
         topic = self.earlier.topic(intent)._replace(follows_up=True)
         self.matters.append(matter := Matter("news", clause, intent.text, topic, turn, topic, intent=intent))
         self.focus(matter)

@@ -3,9 +3,10 @@
 import re
 from typing import Literal
 
-from regulars.extraction.contract import Outcome
 from regulars.extraction.local import phrasing
 from regulars.extraction.local.acts import Clause, Turn
+
+Outcome = Literal["done", "withdrawn", "failed", "promised", "cut_off"]
 
 Kind = Literal["request", "question", "problem"]
 KINDS: tuple[Kind, ...] = "request", "question", "problem"

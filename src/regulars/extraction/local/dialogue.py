@@ -1,12 +1,12 @@
-"""All that the local extractor finds besides custom parameters: name, requests, summary and notes."""
+"""All that the local extractor finds besides custom parameters: name, requests and notes."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from regulars.extraction import topics
 from regulars.extraction.contract import Extraction, Finding, Request
-from regulars.extraction.local import acts, names, notes, phrasing, summary, tagging
-from regulars.extraction.local.earlier import Earlier, as_question
+from regulars.extraction.local import acts, names, notes, phrasing, tagging
+from regulars.extraction.local.earlier import Earlier
 from regulars.extraction.local.matters import Matter
 from regulars.extraction.local.network import Tokens
 from regulars.extraction.local.reading import Encodings, Reading
@@ -52,45 +52,38 @@ class _Heard:
 
 def _read(reading: Reading, heard: _Heard, encodings: Encodings) -> Extraction:
     turns = heard.turns(reading)
-    open_intents = reading.task.open_intents
+    open_intents = reading.task.earlier
     matters = follow(turns, Earlier(open_intents, encodings))
     if name := names.customer_name(turns, heard.mentions(reading)):
         for matter in matters:
             matter.text = phrasing.without_name(matter.text, str(name.value))
     references = notes.references(turns, open_intents)
     raised = [matter for matter in matters if matter.kind != "news"]
-    if len(raised) == 1:
-        _attach(raised[0], references)
+    # An order or ticket number tells a lone request from a like one in another conversation.
+    codes = [ref.code for ref in references if not ref.is_account]
+    reference = codes[0] if len(raised) == len(codes) == 1 else None
     # What the agent only recalls is not asked for again, so it neither renews an intent nor is summarised.
     kept = [matter for matter in matters if matter.kind != "news" or matter.is_settled]
-    still_open = {matter.intent for matter in kept if not matter.is_settled}
     return Extraction(
         name=name,
-        requests=list(_requests(kept, reading)),
-        closes=list(dict.fromkeys(m.intent.id for m in kept if m.intent and m.intent not in still_open)),
-        summary=summary.summarise(
-            [m for m in kept if m.kind != "news" or m.intent], references, reading.sentences
-        ),
+        requests=list(_requests(kept, reading, reference)),
         notes=[*(Finding(str(ref), ref.quote) for ref in references), *notes.preferences(turns)],
     )
 
 
-def _attach(matter: Matter, references: Sequence[notes.Reference]) -> None:
-    """An order or ticket number tells a lone request from a like one in another conversation."""
-    codes = topics.analyse(" ".join(ref.code for ref in references if not ref.is_account)).references
-    matter.topic = matter.topic._replace(references=matter.topic.references | codes)
-
-
-def _requests(matters: Sequence[Matter], reading: Reading) -> Iterator[Request]:
-    open_topics = [intent.topic for intent in reading.task.open_intents]
+def _requests(matters: Sequence[Matter], reading: Reading, reference: str | None) -> Iterator[Request]:
+    open_topics = [topics.topic_of(earlier.text) for earlier in reading.task.earlier]
     for matter in matters:
-        quote, outcome = phrasing.quote(matter.clause), matter.outcome or "cut_off"
-        if intent := matter.intent:
-            yield Request(intent.text, quote, outcome, intent.topic)
-            continue
-        is_only_a_question = matter.kind == "question" and not (matter.verdict or outcome == "promised")
-        topic = str(as_question(matter.topic) if is_only_a_question else matter.topic)
         # "Any news on my refund?", with two of them open, is not a third.
         is_a_vague_chase = matter.topic.follows_up and matter.is_vague
-        if not (is_a_vague_chase and topics.is_ambiguous(str(matter.topic), open_topics)):
-            yield Request(matter.title, quote, outcome, topics.unambiguous(topic, open_topics))
+        if not matter.intent and is_a_vague_chase and topics.is_ambiguous(str(matter.topic), open_topics):
+            continue
+        verdict = matter.verdict if matter.outcome == "promised" else None
+        yield Request(
+            text=matter.intent.text if matter.intent else matter.title,
+            quote=phrasing.quote(matter.clause),
+            open=not matter.is_settled,
+            promise=phrasing.trimmed(verdict.text) if verdict else None,
+            reference=None if matter.kind == "news" else reference,
+            continues=matter.intent.id if matter.intent else None,
+        )

@@ -4,12 +4,10 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import pairwise, product
 
-from regulars.extraction.contract import OpenIntent
-from regulars.extraction.local.language import language_of
+from regulars.extraction.contract import EarlierRequest
+from regulars.extraction.languages import language_of
 from regulars.extraction.local.reading import Encodings
-from regulars.extraction.topics import Topic, analyse, parse, same_request, shared_things, thing_words
-
-_QUESTION = "ask"
+from regulars.extraction.topics import Topic, analyse, same_request, shared_things, thing_words
 
 _ALIKE = 0.9  # "Sofa" and "couch" score 0.96, but "mattress" and "pillow" 0.82.
 _ALIKE_IN_A_FOLLOW_UP = 0.72
@@ -30,17 +28,17 @@ _INCIDENTAL = analyse(
 class Earlier:
     """The open intents that a conversation starts with."""
 
-    def __init__(self, intents: Sequence[OpenIntent], encodings: Encodings) -> None:
+    def __init__(self, intents: Sequence[EarlierRequest], encodings: Encodings) -> None:
         self._topics = {intent: _subject_of(intent) for intent in intents}
         self._encodings = encodings
 
     def __bool__(self) -> bool:
         return bool(self._topics)
 
-    def topic(self, intent: OpenIntent) -> Topic:
+    def topic(self, intent: EarlierRequest) -> Topic:
         return self._topics[intent]
 
-    def find(self, topic: Topic, text: str, *, refers_back: bool) -> OpenIntent | None:
+    def find(self, topic: Topic, text: str, *, refers_back: bool) -> EarlierRequest | None:
         """`refers_back` is for words that presuppose an earlier request, as "the refund has arrived" does."""
         if not self._topics:
             return None
@@ -74,11 +72,11 @@ class Earlier:
         is_the_only_one = refers_back and len(same_action) == 1 and not possible[same_action[0]].things
         return same_action[0] if is_the_only_one else None
 
-    def _most_named(self, intents: list[OpenIntent], topic: Topic) -> OpenIntent | None:
+    def _most_named(self, intents: list[EarlierRequest], topic: Topic) -> EarlierRequest | None:
         counts = [_shared(self._topics[intent].things, topic.things) for intent in intents]
         return intents[counts.index(max(counts))] if counts.count(max(counts)) == 1 else None
 
-    def _alike(self, text: str, intents: list[OpenIntent], follows_up: bool) -> OpenIntent | None:
+    def _alike(self, text: str, intents: list[EarlierRequest], follows_up: bool) -> EarlierRequest | None:
         """By the meaning of the things named, which holds across languages and synonyms."""
         named = {intent: " ".join(words) for intent in intents if (words := thing_words(intent.text))}
         if not named or not (words := thing_words(text)):
@@ -99,22 +97,13 @@ def telling(topic: Topic) -> frozenset[str]:
     return topic.things - _INCIDENTAL if "refund" in topic.actions else topic.things
 
 
-def as_question(topic: Topic) -> Topic:
-    """The topic of only asking about it: an answer to "how long do refunds take?" settles no refund."""
-    return Topic(frozenset({_QUESTION}), topic.things | topic.actions, topic.references)
+def is_question(intent: EarlierRequest) -> bool:
+    return intent.text.endswith("?")
 
 
-def is_question(intent: OpenIntent) -> bool:
-    return _QUESTION in parse(intent.topic).actions
-
-
-def _subject_of(intent: OpenIntent) -> Topic:
+def _subject_of(intent: EarlierRequest) -> Topic:
     """What an intent is about, whether it asks for that or only asks about it."""
-    stored = parse(intent.topic)
-    if str(stored) and not is_question(intent):
-        return stored
-    said = analyse(intent.text)
-    return said._replace(references=said.references | stored.references)
+    return analyse(f"{intent.text} {intent.reference or ''}")
 
 
 def _nouns(text: str, things: frozenset[str]) -> frozenset[str]:

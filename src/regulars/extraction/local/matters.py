@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from regulars.extraction.contract import OpenIntent, Outcome
+from regulars.extraction.contract import EarlierRequest
 from regulars.extraction.local import cues, phrasing
 from regulars.extraction.local.acts import Clause
-from regulars.extraction.local.cues import FAINT, SURE, Kind
+from regulars.extraction.local.cues import FAINT, SURE, Kind, Outcome
 from regulars.extraction.topics import Topic, analyse, follows_up, same_request, shared_things
 from regulars.extraction.vocabulary import GENERAL_ACTIONS, THINGS
 
@@ -31,7 +31,7 @@ class Matter:
     """What the customer said it is about, when `text` does not say."""
     extras: list["Matter"] = field(default_factory=list)
     """What was asked for on top of it, and shares its outcome unless the agent says otherwise."""
-    intent: OpenIntent | None = None
+    intent: EarlierRequest | None = None
     outcome: Outcome | None = None
     verdict: Clause | None = None
     """The words that gave the outcome."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from regulars.extraction.contract import Finding, OpenIntent
+from regulars.extraction.contract import EarlierRequest, Finding
 from regulars.extraction.digits import numbers_in
 from regulars.extraction.local import phrasing
 from regulars.extraction.local.acts import Turn
@@ -51,10 +51,10 @@ class Reference(NamedTuple):
         return f"{self.kind} {self.code}"
 
 
-def references(turns: Sequence[Turn], open_intents: Sequence[OpenIntent]) -> list[Reference]:
+def references(turns: Sequence[Turn], open_intents: Sequence[EarlierRequest]) -> list[Reference]:
     """Numbers that the customer gives, by name or as an answer, and those that the agent issues."""
     found: dict[str, Reference] = {}
-    remembered = " ".join(f"{intent.text} {intent.topic}" for intent in open_intents).casefold()
+    remembered = " ".join(f"{intent.text} {intent.reference or ''}" for intent in open_intents).casefold()
     question = ""
     for turn in turns:
         by_agent = turn[0].sentence.role == "agent"

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from regulars.extraction.contract import Outcome
 from regulars.extraction.local import cues, phrasing
 from regulars.extraction.local.acts import Clause, Turn
 from regulars.extraction.local.agenda import Agenda
-from regulars.extraction.local.cues import FAINT, LIKELY, SURE
+from regulars.extraction.local.cues import FAINT, LIKELY, SURE, Outcome
 from regulars.extraction.local.earlier import Earlier, is_question
 from regulars.extraction.local.matters import Matter, merged, other_action, overlap
 from regulars.extraction.topics import Topic, analyse

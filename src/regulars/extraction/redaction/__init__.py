@@ -29,6 +29,11 @@ def redact(messages: Sequence[Message], *, banking: bool = False) -> list[Messag
 
     `banking` says that an account number is a bank account's, even if these messages do not show it.
     """
+    talk = iter(_redact([message for message in messages if message.role != "tool"], banking=banking))
+    return [message if message.role == "tool" else next(talk) for message in messages]
+
+
+def _redact(messages: Sequence[Message], *, banking: bool) -> list[Message]:
     result = list(messages)
     texts = [compose(message.text) for message in result]
     lines = [Line(message.role, text) for message, text in zip(result, texts, strict=True)]

@@ -8,9 +8,9 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from regulars.extraction.languages import language_of
 from regulars.extraction.local.acts import cut
 from regulars.extraction.local.encoder import Floats
-from regulars.extraction.local.language import language_of
 from regulars.extraction.local.parameters import grammar
 from regulars.extraction.local.parameters.space import ACTS, Ints, Space, unit
 from regulars.extraction.local.parameters.words import Word, letters, numbers_of, words_of

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from regulars.extraction.languages import language_of
 from regulars.extraction.local.encoder import Floats
-from regulars.extraction.local.language import language_of
 from regulars.extraction.local.parameters import grammar
 from regulars.extraction.local.parameters.space import Ints, Space, unit
 from regulars.extraction.local.parameters.words import letters, words_of

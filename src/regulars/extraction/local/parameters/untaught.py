@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from regulars.extraction.languages import language_of
 from regulars.extraction.local.encoder import Floats
-from regulars.extraction.local.language import language_of
 from regulars.extraction.local.parameters.candidates import Candidates, candidates
 from regulars.extraction.local.parameters.passage import Passage, stretches
 from regulars.extraction.local.parameters.profile import Profile

@@ -6,14 +6,6 @@ import { capitalised, shownValue, variableOf } from "../lib/format.js";
 import { badge, card, empty, notice } from "../ui/surfaces.js";
 import { highlight } from "./highlight.js";
 
-const OUTCOMES = {
-  done: "Done",
-  withdrawn: "Withdrawn",
-  failed: "Failed",
-  promised: "Promised",
-  cut_off: "Cut off",
-};
-
 export function results({ conversations, problems, advice, truncated }, agent) {
   const unread = problems.map(({ place, problem }) => h("li", h("code", place), `: ${problem}`));
   return [
@@ -53,7 +45,7 @@ function groupsOf({ name, requests, summary, notes, parameters }, agent) {
   const asked = (open) =>
     requests
       .filter((request) => request.open === open)
-      .map(({ text, quote, outcome }) => ({ value: capitalised(text), quote, outcome, open }));
+      .map(({ text, quote }) => ({ value: capitalised(text), quote, open }));
   const optional = (title, findings) => (findings.length > 0 ? [{ title, findings }] : []);
   return [
     { title: "Name", findings: name ? [name] : [] },
@@ -69,7 +61,7 @@ function groupsOf({ name, requests, summary, notes, parameters }, agent) {
 }
 
 /** Pointing at a finding, or reaching it by keyboard, picks out its quote. A click scrolls there. */
-function finding({ value, outcome, open }, marks) {
+function finding({ value, open }, marks) {
   if (marks.length === 0) return said("p", shownValue(value));
   const pick = (picked) => () => marks.forEach((mark) => mark.classList.toggle("picked", picked));
   const listeners = {
@@ -88,6 +80,6 @@ function finding({ value, outcome, open }, marks) {
       ...listeners,
     },
     said("span.value", shownValue(value)),
-    outcome && badge(OUTCOMES[outcome], open ? "warning" : "good"),
+    open !== undefined && badge(open ? "Open" : "Settled", open ? "warning" : "good"),
   );
 }

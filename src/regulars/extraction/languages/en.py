@@ -1,0 +1,9 @@
+"""English."""
+
+from regulars.extraction.languages.language import Language, SummaryWords
+
+ENGLISH = Language(
+    code="en",
+    signs=r"\b(?:the|i|my|to|is|you|and|it|for|of|what|please|thanks)\b",
+    summary=SummaryWords(open="still open", settled="settled", due="due"),
+)

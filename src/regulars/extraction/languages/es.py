@@ -1,0 +1,9 @@
+"""Spanish."""
+
+from regulars.extraction.languages.language import Language, SummaryWords
+
+SPANISH = Language(
+    code="es",
+    signs=r"\b(?:mi|mis|el|por|para|quiero|necesito|una|del|los|está|gracias|hola|sí|soy)\b|¿",
+    summary=SummaryWords(open="pendiente", settled="resuelto", due="previsto el"),
+)

@@ -1,0 +1,9 @@
+"""French."""
+
+from regulars.extraction.languages.language import Language, SummaryWords
+
+FRENCH = Language(
+    code="fr",
+    signs=r"\b(?:je|j|le|l|mon|ma|mes|est|vous|pour|et|pas|une|du|des|merci|bonjour|oui|où)\b",
+    summary=SummaryWords(open="en attente", settled="réglé", due="prévu le", colon=" : "),
+)
