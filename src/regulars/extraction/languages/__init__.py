@@ -1,4 +1,4 @@
-"""The languages that Regulars knows. To add one, write its file and list it here."""
+"""The languages that Regulars knows. To add one, write its folder and list it here."""
 
 import re
 from collections.abc import Iterable
