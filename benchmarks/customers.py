@@ -5,9 +5,9 @@ from contextlib import asynccontextmanager
 
 from regulars import Identity, Memory
 from regulars.cli.agent import STARTER
-from regulars.memory.identity import Identifier
-from regulars.memory.ledger import seen_key
-from regulars.memory.space import Space
+from regulars.memory.customers.identity import Identifier
+from regulars.memory.keyspace import Keyspace
+from regulars.memory.queue.duplicates import seen_key
 from regulars.storage import Put
 from tests.scripted import ScriptedExtractor, talk
 
@@ -38,7 +38,7 @@ async def filled(url, size):
     async with Memory.open(STARTER, url, extractor=Instant(), worker=False) as memory:
         await memory.remember(talk(caller(0), *LINES, id="first", ended=time.time() - 3600))
         await memory.drain()
-        space = await Space.open(memory.agent, memory.storage)
+        space = await Keyspace.open(memory.agent, memory.storage)
         identifier = Identifier(space)
 
         def keys(number):

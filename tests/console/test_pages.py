@@ -4,7 +4,7 @@ import httpx
 import pytest
 
 from regulars import Identity
-from regulars.memory import jobs
+from regulars.memory.queue import jobs
 from tests.console.browsing import (
     NARROW,
     button,

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from regulars import Memory, Message
 from regulars.extraction.redaction import is_a_bank
-from regulars.memory.transcript import PAGE, TAIL
+from regulars.memory.queue.transcript import PAGE, TAIL
 from tests.scripted import AGENT, PHONE, ScriptedExtractor, stored, talk
 
 NUMBER = "55779911"

@@ -17,9 +17,9 @@ from tests.scripted import AGENT, ScriptedExtractor, actions, talk
 
 @pytest.fixture(autouse=True)
 def hasty(monkeypatch):
-    monkeypatch.setattr("regulars.memory.jobs.CLAIM_SECONDS", 2)
-    monkeypatch.setattr("regulars.memory.jobs.RETRY_SECONDS", (0.1, 0.1))
-    monkeypatch.setattr("regulars.memory.worker.MAX_PAUSE_SECONDS", 0.5)
+    monkeypatch.setattr("regulars.memory.queue.jobs.CLAIM_SECONDS", 2)
+    monkeypatch.setattr("regulars.memory.queue.jobs.RETRY_SECONDS", (0.1, 0.1))
+    monkeypatch.setattr("regulars.memory.queue.worker.MAX_PAUSE_SECONDS", 0.5)
 
 
 def customer(number):

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from regulars import Context
 from regulars.errors import NotFoundError
-from regulars.memory.instructions import misspelt_variables, render, template_of
+from regulars.memory.recall.instructions import misspelt_variables, render, template_of
 from tests.scripted import AGENT, PHONE, say
 
 NADIA = Context("known", "Nadia", parameters={"Tier": "gold", "Fraud": False, "Lines": 0})

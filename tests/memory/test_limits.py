@@ -6,8 +6,8 @@ from msgspec.structs import replace
 from regulars import Identity, Memory
 from regulars.conversation import MAX_BYTES, MAX_ID_LENGTH, MAX_MESSAGES
 from regulars.errors import TooLargeError
-from regulars.memory.intake import MAX_PENDING
-from regulars.memory.links import MAX_LINKS
+from regulars.memory.capture.intake import MAX_PENDING
+from regulars.memory.customers.links import MAX_LINKS
 from regulars.storage import MAX_BODY_BYTES
 from tests.scripted import ACTION, AGENT, PHONE, actions, intents, say, talk
 

@@ -143,7 +143,7 @@ async def test_a_long_conversation_keeps_its_order_and_has_a_limit(quick, extrac
 
 
 async def test_moving_to_another_channel_continues_from_there(working, monkeypatch):
-    monkeypatch.setattr("regulars.memory.live.CATCH_UP_SECONDS", 30)
+    monkeypatch.setattr("regulars.memory.capture.live.CATCH_UP_SECONDS", 30)
     async with working.conversation(replace(PHONE, contact_id="C-7")) as call:
         await call.add("customer", "promised: refund for the lamp")
         await call.add("customer", "Action: refund")

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from regulars import Memory
 from regulars.extraction.topics import topic_of
-from regulars.memory.context import Release
-from regulars.memory.merge import merge
-from regulars.memory.visits import Fact, Intent, Strike, Visit
+from regulars.memory.customers.merge import merge
+from regulars.memory.customers.visits import Fact, Intent, Strike, Visit
+from regulars.memory.recall.context import Release
 from regulars.testing import ManualClock
 from tests.scripted import AGENT, CHAT, PHONE, ScriptedExtractor, talk
 

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from regulars import Identity, Memory, open_storage
 from regulars.errors import MemoryOffError, StorageError
-from regulars.memory.jobs import CLAIM_SECONDS
+from regulars.memory.queue.jobs import CLAIM_SECONDS
 from regulars.testing import ManualClock
 from tests.scripted import AGENT, CHAT, OTHER_PHONE, PHONE, ScriptedExtractor, stored, talk
 

@@ -4,7 +4,7 @@ import pytest
 
 from regulars import Identity, Memory
 from regulars.errors import ExtractorUnavailableError, NotFoundError
-from regulars.memory.jobs import CLAIM_SECONDS
+from regulars.memory.queue.jobs import CLAIM_SECONDS
 from tests.scripted import AGENT, CHAT, PHONE, ScriptedExtractor, actions, intents, say, stored, talk
 
 

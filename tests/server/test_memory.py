@@ -142,7 +142,7 @@ async def test_while_memory_is_off_only_an_admin_sees_a_customer(host, admin, ru
 
 
 async def test_a_failed_extraction_is_listed_and_can_be_retried(host, admin, monkeypatch):
-    monkeypatch.setattr("regulars.memory.jobs.RETRY_SECONDS", ())
+    monkeypatch.setattr("regulars.memory.queue.jobs.RETRY_SECONDS", ())
     host.extractor.error = RuntimeError("Nadia")
     await admin.post(f"{SHOP}/conversations", json=conversation("name: Nadia", "Tier: gold", id="c1"))
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from regulars.cli.common import DEFAULT_CONFIG, ConfigOption, command, warn
 from regulars.config import load_agent, missing_paths
 from regulars.errors import ConfigError
-from regulars.memory.instructions import misspelt_variables, variables
+from regulars.memory.recall.instructions import misspelt_variables, variables
 
 BUNDLED = Path(__file__).with_name("bundled")
 STARTER = BUNDLED / "agent.toml"

@@ -19,7 +19,7 @@ from regulars.cli.reading import Transcripts, progress, reads_transcripts
 from regulars.conversation import VOICE, Conversation
 from regulars.errors import ExtractorUnavailableError, InputError
 from regulars.memory import Backfill, Memory
-from regulars.memory.identity import channel_of
+from regulars.memory.customers.identity import channel_of
 
 CHUNK = 100
 

@@ -1,13 +1,13 @@
 """What an agent remembers of its customers, and the rules for releasing it."""
 
 from regulars.memory.api import Memory
-from regulars.memory.backfill import Backfill
-from regulars.memory.context import Context, Entry, Evidence, OpenIntent
-from regulars.memory.intake import Outcome
-from regulars.memory.live import LiveConversation
+from regulars.memory.capture.backfill import Backfill
+from regulars.memory.capture.intake import Outcome
+from regulars.memory.capture.live import LiveConversation
+from regulars.memory.capture.sidecar import Sidecar
+from regulars.memory.recall.context import Context, Entry, Evidence, OpenIntent
 from regulars.memory.reports import Channel, Profile, Waiting
-from regulars.memory.sidecar import Sidecar
-from regulars.memory.tally import Counts
+from regulars.memory.stats import Counts
 
 __all__ = [
     "Backfill",

@@ -10,18 +10,20 @@ from regulars.config import DEFAULT_FILE, DEFAULT_STORAGE, AgentSource, load_age
 from regulars.conversation import Conversation, Identity, Value
 from regulars.errors import ConfirmationError, ExtractionError, InputError
 from regulars.extraction.contract import Extraction, Extractor
-from regulars.memory import corrections, jobs, links, reports, retention
-from regulars.memory.backfill import Backfill
-from regulars.memory.context import Context
+from regulars.memory import reports
+from regulars.memory.capture.backfill import Backfill
+from regulars.memory.capture.intake import Outcome
+from regulars.memory.capture.live import LiveConversation
 from regulars.memory.core import Core
+from regulars.memory.customers import corrections, links, retention
+from regulars.memory.customers.identity import Who
+from regulars.memory.customers.visits import Corrector
 from regulars.memory.documents import Transaction, transact
-from regulars.memory.identity import Who
-from regulars.memory.intake import Outcome
-from regulars.memory.live import LiveConversation
+from regulars.memory.keyspace import Keyspace
+from regulars.memory.queue import jobs
+from regulars.memory.recall.context import Context
 from regulars.memory.reports import Profile, Waiting
-from regulars.memory.space import Space
-from regulars.memory.tally import Counts
-from regulars.memory.visits import Corrector
+from regulars.memory.stats import Counts
 from regulars.storage import Storage, open_storage
 from regulars.storage.erasure import erase_between_turns
 
@@ -62,7 +64,7 @@ class Memory:
         async with AsyncExitStack() as stack:
             if isinstance(storage, str):
                 storage = await stack.enter_async_context(open_storage(storage, clock=clock))
-            core = Core(await Space.open(agent, storage), extractor)
+            core = Core(await Keyspace.open(agent, storage), extractor)
             stack.push_async_callback(core.close)
             if worker:
                 core.start()
@@ -206,12 +208,12 @@ class Memory:
     async def drain(self) -> None:
         """Extract whatever is due now, here, and return when that is done."""
         await self._core.settle()
-        await self._core.housekeeper.sweep(pages=1)
+        await self._core.sweeper.sweep(pages=1)
         await self._core.worker.drain()
 
     async def purge(self) -> int:
         """Delete what has expired without waiting for the housekeeping, and count it."""
-        return await self._core.housekeeper.sweep()
+        return await self._core.sweeper.sweep()
 
     def queue(self) -> AsyncIterator[Waiting]:
         """Every conversation that is live, queued or failed, without its words."""
@@ -223,7 +225,7 @@ class Memory:
 
     async def counts(self, days: int = 30) -> Counts:
         """What became of the conversations of the last `days`. A crash can lose a few from the count."""
-        return await self._core.tally.total(days)
+        return await self._core.stats.total(days)
 
     # For a program whose worker is in another process
 
@@ -237,14 +239,14 @@ class Memory:
 
     async def save_counts(self) -> None:
         """Share this process's counts, which without a worker happens only on closing."""
-        await self._core.tally.save()
+        await self._core.stats.save()
 
     def _subject(self, identity: Identity) -> Who:
         return self._core.identifier.subject(identity)
 
     async def _change(
         self,
-        step: Callable[Concatenate[Space, Transaction, P], Awaitable[R]],
+        step: Callable[Concatenate[Keyspace, Transaction, P], Awaitable[R]],
         *args: P.args,
         **kwargs: P.kwargs,
     ) -> R:

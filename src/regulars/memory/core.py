@@ -10,31 +10,32 @@ from typing import Any
 from regulars.conversation import Conversation, Identity
 from regulars.errors import InputError, StorageError
 from regulars.extraction.contract import Extractor
-from regulars.memory import intake, jobs
-from regulars.memory.context import Context, Release
-from regulars.memory.customer import Customer
+from regulars.memory.capture import intake
+from regulars.memory.customers.customer import Customer
+from regulars.memory.customers.identity import Identifier
 from regulars.memory.documents import Transaction, transact
-from regulars.memory.housekeeping import Housekeeper
-from regulars.memory.identity import Identifier
-from regulars.memory.instructions import render, template_of
-from regulars.memory.space import Space
-from regulars.memory.tally import Tally
-from regulars.memory.transcript import Transcript
-from regulars.memory.worker import Worker
+from regulars.memory.keyspace import Keyspace
+from regulars.memory.periodic import Sweeper
+from regulars.memory.queue import jobs
+from regulars.memory.queue.transcript import Transcript
+from regulars.memory.queue.worker import Worker
+from regulars.memory.recall.context import Context, Release
+from regulars.memory.recall.instructions import render, template_of
+from regulars.memory.stats import Stats
 
 _FINISH_SECONDS = 60
 _POLL_SECONDS = 0.02
 
 
 class Core:
-    def __init__(self, space: Space, extractor: Extractor | None) -> None:
+    def __init__(self, space: Keyspace, extractor: Extractor | None) -> None:
         self.space = space
         self.storage = space.storage
         self.identifier = Identifier(space)
         self.release = Release(space.agent)
-        self.tally = Tally(space)
-        self.worker = Worker(space, self.tally, extractor)
-        self.housekeeper = Housekeeper(space, self.tally)
+        self.stats = Stats(space)
+        self.worker = Worker(space, self.stats, extractor)
+        self.sweeper = Sweeper(space, self.stats)
         self._background: list[asyncio.Task[None]] = []
         self._writes: set[asyncio.Task[None]] = set()
         self._accepted: deque[str] = deque(maxlen=64)
@@ -42,7 +43,7 @@ class Core:
     def start(self) -> None:
         self._background = [
             asyncio.create_task(self.worker.run()),
-            asyncio.create_task(self.housekeeper.run()),
+            asyncio.create_task(self.sweeper.run()),
         ]
 
     async def close(self) -> None:
@@ -58,8 +59,8 @@ class Core:
             await asyncio.gather(*self._background, return_exceptions=True)
             await self.worker.close()
         with suppress(StorageError):  # programs too short for housekeeping do their share
-            await self.tally.save()
-            await self.housekeeper.sweep(pages=1)
+            await self.stats.save()
+            await self.sweeper.sweep(pages=1)
 
     def spawn(self, write: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(write)
@@ -81,7 +82,7 @@ class Core:
             if outcome == "queued" and batch is None:
                 self.accepted(key)
             elif outcome != "queued" and not isinstance(outcome, InputError):
-                self.tally.count(outcome)
+                self.stats.count(outcome)
         return [outcome for outcome, _ in admitted]
 
     def accepted(self, key: str) -> None:
@@ -122,7 +123,9 @@ class Core:
             return
 
         async def step(transaction: Transaction) -> list[str]:
-            return await jobs.hurry(self.space, transaction, await Customer.load(transaction, who), own=own)
+            return await jobs.prioritise(
+                self.space, transaction, await Customer.load(transaction, who), own=own
+            )
 
         deadline = time.monotonic() + seconds
         keys = await transact(self.storage, step)

@@ -8,15 +8,15 @@ import msgspec
 from msgspec import Struct
 
 from regulars.clock import moment
-from regulars.memory import user_state
-from regulars.memory.context import Context, Release
-from regulars.memory.customer import Customer
+from regulars.memory.customers import user_state
+from regulars.memory.customers.customer import Customer
+from regulars.memory.customers.identity import Who
+from regulars.memory.customers.records import ChannelRecord
+from regulars.memory.customers.visits import Fact, Visit
 from regulars.memory.documents import Transaction, decode
-from regulars.memory.identity import Who
-from regulars.memory.records import ChannelRecord
-from regulars.memory.space import Space
-from regulars.memory.transcript import Transcript, all_messages
-from regulars.memory.visits import Fact, Visit
+from regulars.memory.keyspace import Keyspace
+from regulars.memory.queue.transcript import Transcript, all_messages
+from regulars.memory.recall.context import Context, Release
 from regulars.storage.keys import key_of_state
 
 
@@ -48,7 +48,7 @@ class Waiting(Struct, frozen=True, rename="camel"):
     error: str | None
 
 
-async def profile(space: Space, release: Release, who: Who) -> Profile:
+async def profile(space: Keyspace, release: Release, who: Who) -> Profile:
     transaction = Transaction(space.storage)
     await transaction.load(space.switch_key, *who.keys)
     if space.is_off(transaction):
@@ -58,7 +58,7 @@ async def profile(space: Space, release: Release, who: Who) -> Profile:
     return Profile(context, _contact_id(customer), _channels(customer), customer.has_opted_out)
 
 
-async def export(space: Space, release: Release, who: Who) -> dict[str, Any]:
+async def export(space: Keyspace, release: Release, who: Who) -> dict[str, Any]:
     transaction = Transaction(space.storage)
     customer, now = await Customer.load(transaction, who), space.storage.clock()
     records = customer.records.values()
@@ -92,7 +92,7 @@ async def export(space: Space, release: Release, who: Who) -> dict[str, Any]:
     return everything
 
 
-async def queue(space: Space) -> AsyncIterator[Waiting]:
+async def queue(space: Keyspace) -> AsyncIterator[Waiting]:
     async for document in space.storage.scan(space.queue):
         yield _waiting(document.key, decode(document, Transcript))
 

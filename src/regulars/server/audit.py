@@ -20,7 +20,7 @@ from msgspec import Struct
 from regulars import phone
 from regulars.clock import DAY, MINUTE
 from regulars.conversation import VOICE, Identity
-from regulars.memory.identity import channel_of
+from regulars.memory.customers.identity import channel_of
 from regulars.schema import Agent
 from regulars.server.access import Caller, Via
 from regulars.server.keys import Role

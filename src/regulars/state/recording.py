@@ -6,7 +6,7 @@ import logging
 from regulars.conversation import VOICE, Identity, Message, Role
 from regulars.errors import InputError, RegularsError, safe_text
 from regulars.memory import Context, Memory, Sidecar
-from regulars.memory.sidecar import WRITE_SECONDS
+from regulars.memory.capture.sidecar import WRITE_SECONDS
 from regulars.state.activity import END, MESSAGE, Activity
 from regulars.storage.keys import user_state_prefix
 

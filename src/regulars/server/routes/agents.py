@@ -13,7 +13,7 @@ from regulars.config import DESCRIPTION_LENGTH, MAX_VALUE, to_toml
 from regulars.conversation import Identity
 from regulars.errors import ConfigError, ConflictError, NotFoundError
 from regulars.memory import Context
-from regulars.memory.instructions import misspelt_variables, render, template_of, variables
+from regulars.memory.recall.instructions import misspelt_variables, render, template_of, variables
 from regulars.schema import Agent, Parameter
 from regulars.server.agents import Hosted, Owner
 from regulars.server.calls import AGENT, CONDITIONAL, Call

@@ -10,7 +10,7 @@ from msgspec import Struct
 from regulars.conversation import Identity, Value
 from regulars.errors import ConfirmationError, MemoryOffError
 from regulars.memory import Profile
-from regulars.memory.visits import Corrector
+from regulars.memory.customers.visits import Corrector
 from regulars.server.calls import AGENT, Call
 from regulars.server.guard import allow
 

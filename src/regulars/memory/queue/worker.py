@@ -9,12 +9,12 @@ from functools import partial
 
 from regulars.errors import ExtractionError, ExtractorUnavailableError, RegularsError, StorageError, safe_text
 from regulars.extraction.contract import Extraction, Extractor
-from regulars.memory import jobs
 from regulars.memory.documents import Transaction, decode, transact_each
-from regulars.memory.jobs import Job, Result
-from regulars.memory.space import Space
-from regulars.memory.tally import Tally
-from regulars.memory.transcript import URGENT_BEFORE, Transcript
+from regulars.memory.keyspace import Keyspace
+from regulars.memory.queue import jobs
+from regulars.memory.queue.jobs import Job, Result
+from regulars.memory.queue.transcript import URGENT_BEFORE, Transcript
+from regulars.memory.stats import Stats
 from regulars.storage.contract import Document
 
 log = logging.getLogger("regulars.memory")
@@ -28,11 +28,11 @@ _LOOK_AHEAD = 256
 
 
 class Worker:
-    def __init__(self, space: Space, tally: Tally, extractor: Extractor | None) -> None:
+    def __init__(self, space: Keyspace, stats: Stats, extractor: Extractor | None) -> None:
         self.listeners: list[Callable[[Result], None]] = []
         self.wake_another: Callable[[], None] = lambda: None
         self._space = space
-        self._tally = tally
+        self._stats = stats
         self._extractor = extractor
         self._owns_extractor = extractor is None
         self._batches: set[asyncio.Task[Exception | None]] = set()
@@ -191,7 +191,7 @@ class Worker:
 
     def _report(self, results: Sequence[Result | None]) -> None:
         for result in filter(None, results):
-            self._tally.count(result.outcome, result.filled, result.dropped)
+            self._stats.count(result.outcome, result.filled, result.dropped)
             if result.outcome == "failed":
                 log.warning("a conversation could not be extracted; `regulars queue` shows why")
             for listener in self.listeners:

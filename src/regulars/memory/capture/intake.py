@@ -11,13 +11,14 @@ from regulars.clock import MINUTE
 from regulars.conversation import Conversation, Message
 from regulars.errors import InputError, TooLargeError
 from regulars.extraction.contract import Extraction
-from regulars.memory import ledger, links
-from regulars.memory.customer import Customer, Refusal
+from regulars.memory.customers import links
+from regulars.memory.customers.customer import Customer, Refusal
+from regulars.memory.customers.identity import Identifier, Who
+from regulars.memory.customers.visits import expiry
 from regulars.memory.documents import Transaction, transact_each
-from regulars.memory.identity import Identifier, Who
-from regulars.memory.space import Space
-from regulars.memory.transcript import Definition, Transcript, enlist
-from regulars.memory.visits import expiry
+from regulars.memory.keyspace import Keyspace
+from regulars.memory.queue import duplicates
+from regulars.memory.queue.transcript import Definition, Transcript, list_pending
 from regulars.storage.contract import MAX_BODY_BYTES
 
 MAX_AHEAD = 5 * MINUTE
@@ -38,11 +39,11 @@ class Arrival(Struct, frozen=True):
     batch: str | None
 
 
-def definition_of(space: Space) -> Definition:
+def definition_of(space: Keyspace) -> Definition:
     return Definition(space.agent.parameters, space.agent.retention_days)
 
 
-def refusal_of(space: Space, customer: Customer, transcript: Transcript) -> Refusal | None:
+def refusal_of(space: Keyspace, customer: Customer, transcript: Transcript) -> Refusal | None:
     """Why a transcript may not be remembered. It is asked on arrival, and again on the way into memory."""
     now = space.storage.clock()
     switch = space.switch(customer.transaction)
@@ -55,7 +56,7 @@ def refusal_of(space: Space, customer: Customer, transcript: Transcript) -> Refu
 
 
 async def accept(
-    space: Space, identifier: Identifier, conversations: Sequence[Conversation], batch: str | None
+    space: Keyspace, identifier: Identifier, conversations: Sequence[Conversation], batch: str | None
 ) -> list[tuple[Outcome | InputError, str]]:
     """Durably queue those that may be remembered. Gives each one's outcome, and its transcript's key."""
 
@@ -78,7 +79,7 @@ async def accept(
 
 
 def _prepare(
-    space: Space, identifier: Identifier, conversation: Conversation, batch: str | None
+    space: Keyspace, identifier: Identifier, conversation: Conversation, batch: str | None
 ) -> Arrival | Refusal:
     """All that can be decided without the store. Bad input raises `InputError`."""
     from regulars.extraction.pipeline import known_values
@@ -99,13 +100,13 @@ def _prepare(
     return Arrival(conversation.effective_id, who, span, messages, known, batch)
 
 
-async def _admit(space: Space, transaction: Transaction, arrival: Arrival) -> tuple[Outcome, str]:
+async def _admit(space: Keyspace, transaction: Transaction, arrival: Arrival) -> tuple[Outcome, str]:
     """Queue an arrival unless a rule forbids it. Returns the outcome and the transcript's key."""
     who, revision, now = arrival.who, len(arrival.messages), space.stamp()
     key = space.queue + space.digest(*who.keys, arrival.id, revision)
     await transaction.load(space.switch_key, key, *who.keys)
     customer = Customer(transaction, who)
-    earlier = await ledger.look_up(space, customer, arrival.id)
+    earlier = await duplicates.look_up(space, customer, arrival.id)
     seen = _dated(arrival, list(earlier.values()), now)
 
     transcript = Transcript(arrival.id, definition_of(space), seen.started, seen.ended, now, "queued", who)
@@ -114,7 +115,7 @@ async def _admit(space: Space, transaction: Transaction, arrival: Arrival) -> tu
 
     if refusal := await refuse_arrival(space, customer, transcript):
         if not (arrival.span or earlier) and customer.is_identified:
-            ledger.note(space, customer, arrival.id, seen)  # or a replay would get a later date, and pass
+            duplicates.note(space, customer, arrival.id, seen)  # or a replay would get a later date, and pass
         return refusal, key
     has_counted = who.home in earlier and revision <= earlier[who.home].revision
     waiting = transaction.get(key, Transcript)
@@ -131,13 +132,15 @@ async def _admit(space: Space, transaction: Transaction, arrival: Arrival) -> tu
         raise TooLargeError(f"a customer has at most {MAX_PENDING:,} conversations waiting for extraction")
 
     await links.link(customer, seen.started)
-    await enlist(transaction, key, transcript)
+    await list_pending(transaction, key, transcript)
     transaction.put(key, transcript)
-    ledger.note(space, customer, arrival.id, seen)  # last: once it counts, a retry would not queue it again
+    duplicates.note(
+        space, customer, arrival.id, seen
+    )  # last: once it counts, a retry would not queue it again
     return "queued", key
 
 
-async def refuse_arrival(space: Space, customer: Customer, transcript: Transcript) -> Refusal | None:
+async def refuse_arrival(space: Keyspace, customer: Customer, transcript: Transcript) -> Refusal | None:
     """Like `refusal_of`. A customer who opted out is not remembered, but may show that a number is shared."""
     refusal = refusal_of(space, customer, transcript)
     if refusal == "opted_out":
@@ -145,9 +148,9 @@ async def refuse_arrival(space: Space, customer: Customer, transcript: Transcrip
     return refusal
 
 
-def _dated(arrival: Arrival, earlier: list[ledger.Seen], now: float) -> ledger.Seen:
+def _dated(arrival: Arrival, earlier: list[duplicates.Seen], now: float) -> duplicates.Seen:
     """An undated conversation has the date on which it was first seen. No replay can make one start later."""
     spans = [(seen.started, seen.ended) for seen in earlier] + ([arrival.span] if arrival.span else [])
     starts, ends = zip(*spans or [(now, now)], strict=True)
     revision = max([len(arrival.messages), *(seen.revision for seen in earlier)])
-    return ledger.Seen(max(min(now, *starts), 1), max(ends), revision)  # in records, time 0 means never
+    return duplicates.Seen(max(min(now, *starts), 1), max(ends), revision)  # in records, time 0 means never

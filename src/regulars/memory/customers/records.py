@@ -11,11 +11,11 @@ import msgspec
 from msgspec import Struct
 
 from regulars.clock import YEAR
+from regulars.memory.customers.identity import OWN, Address
+from regulars.memory.customers.merge import merge
+from regulars.memory.customers.visits import Visit
 from regulars.memory.documents import Stored
-from regulars.memory.identity import OWN, Address
-from regulars.memory.merge import merge
-from regulars.memory.space import Pauses
-from regulars.memory.visits import Visit
+from regulars.memory.keyspace import Pauses
 
 MAX_MEMORY_BYTES = 850_000
 """Leaves room in a document for the longest list of pending transcripts."""

@@ -6,13 +6,23 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from regulars.conversation import Message, check_size, size_of
-from regulars.memory import jobs, ledger, links
-from regulars.memory.customer import Customer
+from regulars.memory.capture.intake import definition_of, refuse_arrival
+from regulars.memory.customers import links
+from regulars.memory.customers.customer import Customer
+from regulars.memory.customers.identity import Who
 from regulars.memory.documents import Stored, Transaction
-from regulars.memory.identity import Who
-from regulars.memory.intake import definition_of, refuse_arrival
-from regulars.memory.space import Space
-from regulars.memory.transcript import TAIL, Live, Party, Transcript, delist, discard, enlist, set_aside_pages
+from regulars.memory.keyspace import Keyspace
+from regulars.memory.queue import duplicates, jobs
+from regulars.memory.queue.transcript import (
+    TAIL,
+    Live,
+    Party,
+    Transcript,
+    discard,
+    list_pending,
+    set_aside_pages,
+    unlist_pending,
+)
 
 
 class Pointer(Stored):
@@ -32,7 +42,7 @@ class Pointer(Stored):
 class Session(Struct):
     """A live transcript inside one transaction."""
 
-    space: Space
+    space: Keyspace
     transaction: Transaction
     pointer_key: str
     key: str
@@ -40,7 +50,7 @@ class Session(Struct):
     live: Live
 
     @classmethod
-    async def find(cls, space: Space, transaction: Transaction, pointer_key: str) -> "Session | None":
+    async def find(cls, space: Keyspace, transaction: Transaction, pointer_key: str) -> "Session | None":
         await transaction.load(pointer_key, space.switch_key)
         pointer = transaction.get(pointer_key, Pointer)
         transcript = pointer and transaction.get(pointer.transcript, Transcript)
@@ -50,7 +60,7 @@ class Session(Struct):
 
     @classmethod
     def begin(
-        cls, space: Space, transaction: Transaction, pointer_key: str, idle_seconds: float
+        cls, space: Keyspace, transaction: Transaction, pointer_key: str, idle_seconds: float
     ) -> "Session":
         now, key = space.stamp(), space.queue + secrets.token_hex(16)
         # A pointer with no transcript belongs to a start that is half done. Joining it keeps them one.
@@ -82,16 +92,16 @@ class Session(Struct):
             return
         customer = await Customer.load(self.transaction, who)
         if not customer.is_identified:  # a shared number: they may still sign in
-            await self.meet_stranger(who)
+            await self.note_unidentified(who)
         elif party is None or _signs_in(party, who):
             self.live.party = Party(who.channel_key, customer.contact_key, bool(who.contact_key), who.basis)
             if not self.live.muted:
-                await delist(self.transaction, self.key, self.transcript)
+                await unlist_pending(self.transaction, self.key, self.transcript)
                 await self._adopt(customer, conversation)
         elif party.contact_key is None or party.contact_key != customer.contact_key:
             await self.mute(group=True)
 
-    async def meet_stranger(self, who: Who) -> None:
+    async def note_unidentified(self, who: Who) -> None:
         """Someone speaks who is not identified. Under another id than the customer's, they are another."""
         if (party := self.live.party) and party.channel_key != who.channel_key:
             await self.mute(group=True)
@@ -103,18 +113,18 @@ class Session(Struct):
             return
         transcript.owner = customer.who
         if not transcript.conversation:
-            reused = await ledger.look_up(space, customer, conversation)
+            reused = await duplicates.look_up(space, customer, conversation)
             transcript.conversation = f"{conversation}@{transcript.started:.6f}" if reused else conversation
         await links.link(customer, transcript.started)
-        await enlist(self.transaction, self.key, transcript)
-        await jobs.hurry(space, self.transaction, customer, own=self.key)
+        await list_pending(self.transaction, self.key, transcript)
+        await jobs.prioritise(space, self.transaction, customer, own=self.key)
         self._count(customer)
 
     def _count(self, customer: Customer) -> None:
         """Note the id, so that sending the same conversation whole does not count it twice."""
         transcript = self.transcript
-        seen = ledger.Seen(transcript.started, transcript.ended, transcript.revision)
-        ledger.note(self.space, customer, transcript.conversation, seen)
+        seen = duplicates.Seen(transcript.started, transcript.ended, transcript.revision)
+        duplicates.note(self.space, customer, transcript.conversation, seen)
 
     async def add(self, messages: Sequence[Message]) -> None:
         from regulars.extraction.redaction import is_a_bank, is_about_banking, redact
@@ -141,7 +151,7 @@ class Session(Struct):
         transcript.live = None
         if owner := transcript.owner if transcript.revision else None:
             transcript.state, transcript.urgent = "queued", True
-            await enlist(self.transaction, self.key, transcript)
+            await list_pending(self.transaction, self.key, transcript)
             self.save()
             self._count(await Customer.load(self.transaction, owner))
         else:
@@ -163,7 +173,7 @@ def _signs_in(party: Party, who: Who) -> bool:
     return party.channel_key == who.channel_key or caller_proves_it
 
 
-async def end_if_idle(space: Space, transaction: Transaction, pointer_key: str) -> None:
+async def end_if_idle(space: Keyspace, transaction: Transaction, pointer_key: str) -> None:
     session = await Session.find(space, transaction, pointer_key)
     pointer = transaction.get(pointer_key, Pointer)
     now = space.storage.clock()

@@ -9,12 +9,12 @@ from msgspec import Struct
 from regulars.clock import MINUTE
 from regulars.conversation import Message
 from regulars.extraction.contract import Extraction
-from regulars.memory.context import Basis
+from regulars.memory.customers.identity import Who
+from regulars.memory.customers.records import Pending, Record, shape_of
+from regulars.memory.customers.visits import Visit, expiry
 from regulars.memory.documents import Stored, Transaction
-from regulars.memory.identity import Who
-from regulars.memory.records import Pending, Record, shape_of
-from regulars.memory.space import Space
-from regulars.memory.visits import Visit, expiry
+from regulars.memory.keyspace import Keyspace
+from regulars.memory.recall.context import Basis
 from regulars.schema import Parameter
 
 PAGE = 48
@@ -115,7 +115,7 @@ class Transcript(Stored):
         self.state, self.claim, self.claims, self.not_before, self.failures = "queued", None, 0, 0, 0
 
 
-def set_aside_pages(space: Space, transaction: Transaction, key: str, transcript: Transcript) -> None:
+def set_aside_pages(space: Keyspace, transaction: Transaction, key: str, transcript: Transcript) -> None:
     check_at = None if space.storage.atomic else space.storage.clock() + MINUTE
     while len(transcript.messages) >= PAGE + TAIL:
         page, transcript.messages = transcript.messages[:PAGE], transcript.messages[PAGE:]
@@ -137,7 +137,7 @@ async def all_messages(transaction: Transaction, transcript: Transcript) -> list
     return [message for page in pages for message in page.messages] + transcript.messages
 
 
-async def enlist(
+async def list_pending(
     transaction: Transaction, key: str, transcript: Transcript, so_far: Visit | None = None
 ) -> None:
     """List it in its owner's record, which is how recall, `export` and `forget` find a transcript."""
@@ -148,7 +148,7 @@ async def enlist(
         record.pending[key] = Pending(*times, owner.part, transcript.state == "failed", so_far)
 
 
-async def delist(transaction: Transaction, key: str, transcript: Transcript) -> None:
+async def unlist_pending(transaction: Transaction, key: str, transcript: Transcript) -> None:
     if transcript.owner:
         (await _owners_record(transaction, transcript.owner)).pending.pop(key, None)
 
@@ -161,7 +161,7 @@ async def _owners_record(transaction: Transaction, owner: Who) -> Record:
 
 
 async def discard(transaction: Transaction, key: str, transcript: Transcript) -> None:
-    await delist(transaction, key, transcript)
+    await unlist_pending(transaction, key, transcript)
     _wipe(transaction, key, transcript)
 
 

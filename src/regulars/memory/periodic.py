@@ -9,12 +9,12 @@ from functools import partial
 
 from regulars.clock import MINUTE
 from regulars.errors import safe_text
-from regulars.memory import retention
+from regulars.memory.capture.session import end_if_idle
+from regulars.memory.customers import retention
 from regulars.memory.documents import Transaction, transact_each
-from regulars.memory.session import end_if_idle
-from regulars.memory.space import Space
-from regulars.memory.tally import Tally
-from regulars.memory.transcript import check_page
+from regulars.memory.keyspace import Keyspace
+from regulars.memory.queue.transcript import check_page
+from regulars.memory.stats import Stats
 
 log = logging.getLogger("regulars.memory")
 
@@ -22,11 +22,11 @@ _SWEEP_SECONDS = 2
 _SWEEP_PAGE = 100
 
 
-class Housekeeper:
-    def __init__(self, space: Space, tally: Tally) -> None:
+class Sweeper:
+    def __init__(self, space: Keyspace, stats: Stats) -> None:
         self._storage = space.storage
-        self._tally = tally
-        self._chores: dict[str, Callable[[Transaction, str], Awaitable[int | None]]] = {
+        self._stats = stats
+        self._tasks: dict[str, Callable[[Transaction, str], Awaitable[int | None]]] = {
             space.live: partial(end_if_idle, space),
             space.customers: partial(retention.expire, space),
             space.pages: check_page,
@@ -38,8 +38,8 @@ class Housekeeper:
         while True:
             await asyncio.sleep(_SWEEP_SECONDS)
             try:
-                await self._tally.save()
-                anything_due = any([await self._storage.due(prefix, limit=1) for prefix in self._chores])
+                await self._stats.save()
+                anything_due = any([await self._storage.due(prefix, limit=1) for prefix in self._tasks])
                 if anything_due or time.monotonic() - purged > MINUTE:
                     await self.sweep()
                     purged = time.monotonic()
@@ -49,10 +49,10 @@ class Housekeeper:
     async def sweep(self, *, pages: int | None = None) -> int:
         """End idle conversations and delete what has expired. Returns how much was deleted."""
         deleted = 0
-        for prefix, chore in self._chores.items():
+        for prefix, task in self._tasks.items():
             for _ in itertools.islice(itertools.count(), pages):
                 due = [document.key for document in await self._storage.due(prefix, limit=_SWEEP_PAGE)]
-                deleted += sum(filter(None, await transact_each(self._storage, chore, due)))
+                deleted += sum(filter(None, await transact_each(self._storage, task, due)))
                 if len(due) < _SWEEP_PAGE:
                     break
         return deleted + await self._storage.purge()

@@ -12,7 +12,7 @@ from regulars.clock import DAY, moment
 from regulars.conversation import Value
 from regulars.extraction.contract import MAX_SUMMARY
 from regulars.extraction.text import shorten
-from regulars.memory.visits import NAME_SLOT, Fact, Visit
+from regulars.memory.customers.visits import NAME_SLOT, Fact, Visit
 from regulars.schema import NAME, OPEN_INTENTS, SUMMARY, Agent, Parameter, fold
 
 Status = Literal["known", "new", "unidentified", "off"]

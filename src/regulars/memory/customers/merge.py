@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from regulars.extraction.topics import same_request
-from regulars.memory.visits import Fact, Intent, Visit
+from regulars.memory.customers.visits import Fact, Intent, Visit
 
 MAX_OPEN_INTENTS = 50
 MAX_ENTRIES = 200

@@ -1,17 +1,17 @@
 """Joining and parting a channel identity and a contact."""
 
 from regulars.errors import TooLargeError
-from regulars.memory.customer import Customer
+from regulars.memory.customers.customer import Customer
+from regulars.memory.customers.identity import Who
+from regulars.memory.customers.records import ChannelRecord
 from regulars.memory.documents import Transaction
-from regulars.memory.identity import Who
-from regulars.memory.records import ChannelRecord
-from regulars.memory.space import Space
-from regulars.memory.transcript import wipe_all
+from regulars.memory.keyspace import Keyspace
+from regulars.memory.queue.transcript import wipe_all
 
 MAX_LINKS = 100
 
 
-async def assign(space: Space, transaction: Transaction, who: Who) -> None:
+async def assign(space: Keyspace, transaction: Transaction, who: Who) -> None:
     """The application's own `link`, which unlike a conversation's can give an identity a fresh start."""
     await link(await Customer.load_to_change(space, transaction, who), space.stamp(), explicit=True)
 
@@ -41,7 +41,7 @@ async def note_holder(customer: Customer, at: float, *, explicit: bool = False) 
     transaction.put(who.channel_key, channel)
 
 
-async def unlink(space: Space, transaction: Transaction, who: Who) -> bool:
+async def unlink(space: Keyspace, transaction: Transaction, who: Who) -> bool:
     contact = (await Customer.load(transaction, who)).contact
     if not (contact and who.contact_key and who.channel_key and who.channel_key in contact.members):
         return False

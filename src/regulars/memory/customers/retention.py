@@ -1,29 +1,29 @@
 """Everything that takes memory away: expiry, the switch, opting out and `forget`."""
 
-from regulars.memory import user_state
-from regulars.memory.customer import Customer
+from regulars.memory.customers import user_state
+from regulars.memory.customers.customer import Customer
+from regulars.memory.customers.identity import Who
+from regulars.memory.customers.records import ChannelRecord, Record, shape_of
 from regulars.memory.documents import Transaction, transact_each
-from regulars.memory.identity import Who
-from regulars.memory.records import ChannelRecord, Record, shape_of
-from regulars.memory.space import Space
-from regulars.memory.transcript import Transcript, discard, wipe_all
+from regulars.memory.keyspace import Keyspace
+from regulars.memory.queue.transcript import Transcript, discard, wipe_all
 
 
-async def expire(space: Space, transaction: Transaction, key: str) -> int:
+async def expire(space: Keyspace, transaction: Transaction, key: str) -> int:
     if (record := await transaction.fetch(key, shape_of(key))) is None:
         return 0
     transaction.put(key, record)
     return record.expire(space.storage.clock())
 
 
-async def set_switch(space: Space, transaction: Transaction, *, on: bool) -> None:
+async def set_switch(space: Keyspace, transaction: Transaction, *, on: bool) -> None:
     await transaction.load(space.switch_key)
     switch = space.switch(transaction)
     switch.set(paused=not on, now=space.stamp())
     transaction.put(space.switch_key, switch)
 
 
-async def drop_queue(space: Space) -> None:
+async def drop_queue(space: Keyspace) -> None:
     """Delete every transcript. One that a crash leaves behind is refused when its turn comes."""
 
     async def drop(transaction: Transaction, key: str) -> None:
@@ -38,7 +38,7 @@ async def drop_queue(space: Space) -> None:
             return
 
 
-async def set_opted_out(space: Space, transaction: Transaction, who: Who, *, opted_out: bool) -> None:
+async def set_opted_out(space: Keyspace, transaction: Transaction, who: Who, *, opted_out: bool) -> None:
     """Each linked record keeps the choice, so that it outlasts the links."""
     customer, now = await Customer.load(transaction, who), space.stamp()
     customer.require_one()
@@ -50,7 +50,7 @@ async def set_opted_out(space: Space, transaction: Transaction, who: Who, *, opt
         transaction.put(key, record)
 
 
-async def forget(space: Space, transaction: Transaction, who: Who) -> tuple[bool, list[str]]:
+async def forget(space: Keyspace, transaction: Transaction, who: Who) -> tuple[bool, list[str]]:
     """Erase a customer, and give the prefixes of their state.
 
     False if `who` is only a shared number, behind which there is no one customer.

@@ -9,13 +9,13 @@ from typing import Any, Self
 from regulars.clock import MINUTE
 from regulars.conversation import VOICE, Identity, Message, Role, check_ids
 from regulars.errors import InputError
-from regulars.memory import user_state
-from regulars.memory.context import Context
+from regulars.memory.capture.session import Session
 from regulars.memory.core import Core
-from regulars.memory.customer import Customer
+from regulars.memory.customers import user_state
+from regulars.memory.customers.customer import Customer
+from regulars.memory.customers.identity import channel_of
 from regulars.memory.documents import Transaction, transact
-from regulars.memory.identity import channel_of
-from regulars.memory.session import Session
+from regulars.memory.recall.context import Context
 
 CATCH_UP_SECONDS = 1.0
 
@@ -142,7 +142,7 @@ class LiveConversation:
                 user_state.register(space, await Customer.load(transaction, who), *self._state_owner)
         elif self.identity.user:
             with suppress(InputError):  # a withheld number tells nothing
-                await session.meet_stranger(identifier.subject(self.identity))
+                await session.note_unidentified(identifier.subject(self.identity))
 
     def _idle_seconds(self) -> float:
         agent = self._core.space.agent

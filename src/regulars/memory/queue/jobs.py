@@ -10,12 +10,12 @@ from msgspec import Struct
 from regulars.clock import MINUTE, moment
 from regulars.errors import ExtractionError, ExtractorUnavailableError, NotFoundError
 from regulars.extraction.contract import EarlierRequest, Extraction, Task
-from regulars.memory.customer import Customer, Refusal
+from regulars.memory.capture.intake import refusal_of
+from regulars.memory.customers.customer import Customer, Refusal
+from regulars.memory.customers.visits import Visit, filled
 from regulars.memory.documents import Transaction
-from regulars.memory.intake import refusal_of
-from regulars.memory.space import Space
-from regulars.memory.transcript import TAIL, Transcript, all_messages, discard, enlist
-from regulars.memory.visits import Visit, filled
+from regulars.memory.keyspace import Keyspace
+from regulars.memory.queue.transcript import TAIL, Transcript, all_messages, discard, list_pending
 
 CLAIM_SECONDS = 10
 RETRY_SECONDS = (1, 5)
@@ -44,7 +44,7 @@ class Result(Struct, frozen=True):
     dropped: int = 0
 
 
-async def claim(space: Space, transaction: Transaction, key: str) -> Job | Result | None:
+async def claim(space: Keyspace, transaction: Transaction, key: str) -> Job | Result | None:
     """Take a due transcript or, to keep a customer's conversations in order, an older one of theirs."""
     now = space.storage.clock()
     await transaction.load(key, space.switch_key)
@@ -69,7 +69,7 @@ def _is_due(transcript: Transcript, now: float) -> bool:
     return due_at is not None and due_at <= now
 
 
-async def _take(space: Space, transaction: Transaction, key: str, transcript: Transcript) -> Job | Result:
+async def _take(space: Keyspace, transaction: Transaction, key: str, transcript: Transcript) -> Job | Result:
     assert transcript.owner  # only a muted or anonymous live transcript has none, and those are never due
     now = space.storage.clock()
     customer = await Customer.load(transaction, transcript.owner)
@@ -99,13 +99,15 @@ async def _take(space: Space, transaction: Transaction, key: str, transcript: Tr
     )
 
 
-async def renew(space: Space, transaction: Transaction, job: Job) -> None:
+async def renew(space: Keyspace, transaction: Transaction, job: Job) -> None:
     if transcript := await _still_claimed(transaction, job):
         transcript.not_before = space.storage.clock() + CLAIM_SECONDS
         transaction.put(job.key, transcript)
 
 
-async def finish(space: Space, transaction: Transaction, job: Job, extraction: Extraction) -> Result | None:
+async def finish(
+    space: Keyspace, transaction: Transaction, job: Job, extraction: Extraction
+) -> Result | None:
     """Merge an extraction into memory and delete its transcript, unless that has been erased meanwhile."""
     await transaction.load(job.key, space.switch_key)
     transcript = await _still_claimed(transaction, job)
@@ -118,7 +120,7 @@ async def finish(space: Space, transaction: Transaction, job: Job, extraction: E
 
     visit = filled(_visit_of(job.transcript), extraction, job.task)
     if transcript.live or transcript.revision > job.transcript.revision:
-        await enlist(transaction, job.key, transcript, so_far=visit)
+        await list_pending(transaction, job.key, transcript, so_far=visit)
         transcript.urgent = not transcript.live
         _unclaim(transaction, job.key, transcript)
         return None
@@ -128,7 +130,7 @@ async def finish(space: Space, transaction: Transaction, job: Job, extraction: E
     return Result("remembered", transcript.batch, variables, dropped)
 
 
-async def fail(space: Space, transaction: Transaction, job: Job, error: ExtractionError) -> Result | None:
+async def fail(space: Keyspace, transaction: Transaction, job: Job, error: ExtractionError) -> Result | None:
     """Put a job back for another try or, after the last, show it as failed."""
     if (transcript := await _still_claimed(transaction, job)) is None:
         return None
@@ -144,19 +146,21 @@ async def fail(space: Space, transaction: Transaction, job: Job, error: Extracti
     return None
 
 
-async def retry(space: Space, transaction: Transaction, id: str) -> str:
+async def retry(space: Keyspace, transaction: Transaction, id: str) -> str:
     """Queue a failed transcript again, or a waiting one at once, and return its key."""
     key = space.queue + id
     transcript = await transaction.fetch(key, Transcript) if _ID.fullmatch(id) else None
     if transcript is None or transcript.live:
         raise NotFoundError("no queued or failed conversation has that id")
     transcript.make_ready()
-    await enlist(transaction, key, transcript)
+    await list_pending(transaction, key, transcript)
     transaction.put(key, transcript)
     return key
 
 
-async def hurry(space: Space, transaction: Transaction, customer: Customer, *, own: str = "") -> list[str]:
+async def prioritise(
+    space: Keyspace, transaction: Transaction, customer: Customer, *, own: str = ""
+) -> list[str]:
     """Move a customer's latest transcripts, less the asker's `own`, to the front. Returns their keys."""
     now = space.storage.clock()
     pending = customer.pending(now)
@@ -185,7 +189,7 @@ def _unclaim(transaction: Transaction, key: str, transcript: Transcript) -> None
 
 async def _set_aside(transaction: Transaction, key: str, transcript: Transcript) -> Result:
     transcript.state, transcript.claim = "failed", None
-    await enlist(transaction, key, transcript)
+    await list_pending(transaction, key, transcript)
     transaction.put(key, transcript)
     return Result("failed", transcript.batch)
 

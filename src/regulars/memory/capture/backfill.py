@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 
 from regulars.conversation import Conversation
 from regulars.errors import InputError
+from regulars.memory.capture.intake import Outcome
 from regulars.memory.core import Core
 from regulars.memory.documents import decode
-from regulars.memory.intake import Outcome
-from regulars.memory.jobs import Result
-from regulars.memory.transcript import Transcript
+from regulars.memory.queue.jobs import Result
+from regulars.memory.queue.transcript import Transcript
 
 _POLL_SECONDS = 0.25
 

@@ -44,7 +44,7 @@ class Pauses(Stored):
         return self.since is None and not self.past
 
 
-class Space:
+class Keyspace:
     def __init__(self, agent: Agent, storage: Storage, secret: bytes) -> None:
         self.agent = agent
         self.storage = storage

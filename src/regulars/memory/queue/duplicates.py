@@ -1,9 +1,9 @@
 """Which conversation ids have counted. It outlives the memory, so that a replay revives nothing."""
 
 from regulars.clock import YEAR
-from regulars.memory.customer import Customer
+from regulars.memory.customers.customer import Customer
 from regulars.memory.documents import Stored
-from regulars.memory.space import Space
+from regulars.memory.keyspace import Keyspace
 
 
 class Seen(Stored):
@@ -15,23 +15,23 @@ class Seen(Stored):
         return self.ended + YEAR
 
 
-def seen_key(space: Space, record_key: str, conversation: str) -> str:
+def seen_key(space: Keyspace, record_key: str, conversation: str) -> str:
     return f"{space.prefix}seen/{space.digest(record_key.removeprefix(space.customers), conversation)}"
 
 
-def _keys(space: Space, customer: Customer, conversation: str) -> dict[str, str]:
+def _keys(space: Keyspace, customer: Customer, conversation: str) -> dict[str, str]:
     """An id is noted for the channel identity and for the contact, since it may return by either."""
     owners = filter(None, (customer.who.channel_key, customer.contact_key))
     return {owner: seen_key(space, owner, conversation) for owner in owners}
 
 
-async def look_up(space: Space, customer: Customer, conversation: str) -> dict[str, Seen]:
+async def look_up(space: Keyspace, customer: Customer, conversation: str) -> dict[str, Seen]:
     """What is noted of an id, by the key of the record that it was noted for."""
     keys = _keys(space, customer, conversation)
     await customer.transaction.load(*keys.values())
     return {owner: seen for owner, key in keys.items() if (seen := customer.transaction.get(key, Seen))}
 
 
-def note(space: Space, customer: Customer, conversation: str, seen: Seen) -> None:
+def note(space: Keyspace, customer: Customer, conversation: str, seen: Seen) -> None:
     for key in _keys(space, customer, conversation).values():
         customer.transaction.overwrite(key, seen)

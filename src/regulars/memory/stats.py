@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from regulars.clock import DAY, YEAR
 from regulars.memory.documents import Stored, Transaction, transact
-from regulars.memory.space import Space
+from regulars.memory.keyspace import Keyspace
 
 _DROPPED = "dropped"
 
@@ -30,10 +30,10 @@ class Day(Stored):
         return self.number * DAY + YEAR
 
 
-class Tally:
+class Stats:
     """Counts in this process and adds to the store now and then, so a crash can lose a few."""
 
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: Keyspace) -> None:
         self._space = space
         self._unsaved: Counter[str] = Counter()
 

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from regulars.conversation import VOICE, Identity
 from regulars.errors import InputError
-from regulars.memory.context import Basis
-from regulars.memory.space import Space
+from regulars.memory.keyspace import Keyspace
+from regulars.memory.recall.context import Basis
 
 OWN = ""
 """The part of a record that came through no other identity."""
@@ -58,7 +58,7 @@ def channel_of(identity: Identity) -> str:
 
 
 class Identifier:
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: Keyspace) -> None:
         self._space = space
         self._own_numbers = frozenset(self._e164(number) for number in space.agent.own_numbers)
 

@@ -1,13 +1,13 @@
 """Which turn state is a customer's own, so that `export` and `forget` reach it."""
 
-from regulars.memory.customer import Customer
-from regulars.memory.identity import OWN
-from regulars.memory.space import Space
+from regulars.memory.customers.customer import Customer
+from regulars.memory.customers.identity import OWN
+from regulars.memory.keyspace import Keyspace
 from regulars.storage.contract import MAX_KEY_BYTES
 from regulars.storage.keys import user_state_prefix
 
 
-def register(space: Space, customer: Customer, channel: str, user: str) -> None:
+def register(space: Keyspace, customer: Customer, channel: str, user: str) -> None:
     """Note that the application keeps this customer's state under these ids, whether memory is on or not."""
     who, prefix = customer.who, user_state_prefix(space.agent.name, channel, user)
     is_obvious = (
@@ -19,7 +19,7 @@ def register(space: Space, customer: Customer, channel: str, user: str) -> None:
         customer.transaction.put(who.home, record)
 
 
-def prefixes(space: Space, customer: Customer, *, shared: bool) -> list[str]:
+def prefixes(space: Keyspace, customer: Customer, *, shared: bool) -> list[str]:
     """`shared` adds the state of identities that other contacts use too."""
     addresses = {
         key: address for key, address in customer.addresses().items() if shared or key in customer.records

@@ -6,7 +6,7 @@ import unicodedata
 from functools import lru_cache
 
 from regulars.errors import NotFoundError
-from regulars.memory.context import Context
+from regulars.memory.recall.context import Context
 from regulars.schema import BUILT_INS, NAME, OPEN_INTENTS, SUMMARY, Agent, fold
 
 # Latin letters only: in Thai a variable stands in running text with no space around it.

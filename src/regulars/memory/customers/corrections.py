@@ -7,17 +7,17 @@ from msgspec.structs import replace
 from regulars.conversation import Conversation, Value
 from regulars.errors import InputError, MemoryOffError, NotFoundError
 from regulars.extraction.contract import Task
-from regulars.memory.customer import Customer
+from regulars.memory.customers.customer import Customer
+from regulars.memory.customers.identity import Who
+from regulars.memory.customers.merge import merge
+from regulars.memory.customers.visits import NAME_SLOT, Corrector, Strike, Visit, expiry, filled, intent_id
 from regulars.memory.documents import Transaction
-from regulars.memory.identity import Who
-from regulars.memory.merge import merge
-from regulars.memory.space import Space
-from regulars.memory.visits import NAME_SLOT, Corrector, Strike, Visit, expiry, filled, intent_id
+from regulars.memory.keyspace import Keyspace
 from regulars.schema import NAME, fold
 
 
 def correction(
-    space: Space, by: Corrector, variable: str, value: Value | None, replacing: Value | None
+    space: Keyspace, by: Corrector, variable: str, value: Value | None, replacing: Value | None
 ) -> Visit:
     """A visit that sets `variable`, checked as the application's own values are."""
     from regulars.extraction.pipeline import known_values
@@ -43,7 +43,7 @@ def correction(
     return filled(replace(_blank(space, by), strikes=strikes), known_values(given, agent), task)
 
 
-async def apply(space: Space, transaction: Transaction, who: Who, visit: Visit) -> None:
+async def apply(space: Keyspace, transaction: Transaction, who: Who, visit: Visit) -> None:
     customer = await Customer.load_to_change(space, transaction, who)
     if customer.has_opted_out:
         raise MemoryOffError("this customer has opted out of memory")
@@ -57,7 +57,9 @@ async def apply(space: Space, transaction: Transaction, who: Who, visit: Visit) 
         visit = replace(visit, latest={}, entries={}, topics=[], revision=-1)
 
 
-async def close_intent(space: Space, transaction: Transaction, who: Who, by: Corrector, intent: str) -> None:
+async def close_intent(
+    space: Keyspace, transaction: Transaction, who: Who, by: Corrector, intent: str
+) -> None:
     """An id that has been overtaken, because the customer asked again, closes its successor."""
     customer = await Customer.load_to_change(space, transaction, who)
     visits = customer.visits(space.storage.clock())
@@ -76,7 +78,7 @@ def _would_close_others(visits: list[Visit], closure: Visit) -> bool:
     return before - after > 1
 
 
-def _blank(space: Space, by: Corrector) -> Visit:
+def _blank(space: Keyspace, by: Corrector) -> Visit:
     if by not in ("application", "human"):
         raise InputError('a correction is by "application" or by "human"')
     now = space.stamp()

@@ -3,13 +3,13 @@
 from typing import Literal
 
 from regulars.errors import InputError, MemoryOffError
-from regulars.memory.context import Basis, Context, Release
+from regulars.memory.customers.identity import Address, Who
+from regulars.memory.customers.merge import merge
+from regulars.memory.customers.records import ChannelRecord, ContactRecord, Pending, Record
+from regulars.memory.customers.visits import Visit
 from regulars.memory.documents import Transaction
-from regulars.memory.identity import Address, Who
-from regulars.memory.merge import merge
-from regulars.memory.records import ChannelRecord, ContactRecord, Pending, Record
-from regulars.memory.space import Space
-from regulars.memory.visits import Visit
+from regulars.memory.keyspace import Keyspace
+from regulars.memory.recall.context import Basis, Context, Release
 
 Refusal = Literal["unidentified", "group", "off", "opted_out", "forgotten", "unlinked", "too_old"]
 """Why a conversation is not remembered."""
@@ -43,7 +43,7 @@ class Customer:
         return cls(transaction, who)
 
     @classmethod
-    async def load_to_change(cls, space: Space, transaction: Transaction, who: Who) -> "Customer":
+    async def load_to_change(cls, space: Keyspace, transaction: Transaction, who: Who) -> "Customer":
         await transaction.load(space.switch_key, *who.keys)
         if space.is_off(transaction):
             raise MemoryOffError("memory is off, so nothing can be stored")

@@ -1,0 +1,1 @@
+"""Conversations coming in, finished or live."""

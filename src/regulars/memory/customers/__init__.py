@@ -1,0 +1,1 @@
+"""Each customer's records: who they are, what is kept, and what changes or erases it."""

@@ -1,0 +1,1 @@
+"""Transcripts that wait to be extracted, and the worker that takes them."""

@@ -1,0 +1,1 @@
+"""What an agent is told: the context, and the instructions that use it."""
