@@ -13,6 +13,33 @@ class SummaryWords(Struct, frozen=True, kw_only=True):
     full_stop: str = "."
 
 
+class DateWords(Struct, frozen=True, kw_only=True):
+    """Patterns for the words that name a day, in lower case and without accents."""
+
+    weekdays: tuple[str, ...]
+    """From Monday."""
+    months: tuple[str, ...]
+    days_ahead: tuple[str, str, str]
+    """Today, tomorrow and the day after."""
+    this: str
+    next: str
+    next_month: str
+    hour: str
+    """A time of day, whose number is no day of the month."""
+    one: str
+    hours: str
+    days: str
+    working_days: str
+    weeks: str
+    has_spelled_numbers: bool = True
+    """Whether text2num reads the language's number words."""
+
+
+def whole_words(patterns: str) -> tuple[str, ...]:
+    """Each of the patterns, which spaces part, as a whole word."""
+    return tuple(rf"\b(?:{pattern})\b" for pattern in patterns.split())
+
+
 class Language(Struct, frozen=True, kw_only=True):
     """One language's word lists, which apply to text in that language alone."""
 
@@ -20,3 +47,6 @@ class Language(Struct, frozen=True, kw_only=True):
     signs: str
     """A pattern for its commonest words, in lower case, by which a text is told to be in it."""
     summary: SummaryWords
+    dates: DateWords
+    references: dict[str, str]
+    """The word for each kind of reference number, where it is not the English one."""

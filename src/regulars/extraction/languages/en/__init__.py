@@ -1,9 +1,12 @@
 """English."""
 
+from regulars.extraction.languages.en.dates import DATES
 from regulars.extraction.languages.language import Language, SummaryWords
 
 ENGLISH = Language(
     code="en",
     signs=r"\b(?:the|i|my|to|is|you|and|it|for|of|what|please|thanks)\b",
     summary=SummaryWords(open="still open", settled="settled", due="due"),
+    dates=DATES,
+    references={},
 )
