@@ -14,6 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from regulars.errors import ConfigError
+from regulars.patterns import compile_pattern
 from regulars.schema import BUILT_INS, LLM, Agent, Child, Parameter, fold, type_of
 
 DEFAULT_FILE = "agent.toml"
@@ -29,6 +30,7 @@ MAX_CHILD_DEPTH = 16
 MAX_KEY_PARTS = 64
 MAX_NAME = 64
 MAX_VALUE = 30
+MAX_PATTERNS = 50
 DESCRIPTION_LENGTH = (30, 300)
 
 # Upper ends keep a customer's document, and the record of a conversation's id, valid for every setting.
@@ -161,6 +163,7 @@ def _agent_problems(agent: dict[str, Any]) -> Iterator[str]:
         if key in agent and not 0 < agent[key] <= most:
             yield f"{key}: must be above 0 and at most {most:,}"
     yield from _phone_problems(agent.get("region"), agent.get("own_numbers", ()))
+    yield from _pattern_problems(agent.get("secret_patterns", ()))
     yield from _llm_problems(agent.get("llm") or {})
 
     defaults = Agent("")
@@ -234,6 +237,18 @@ def _phone_problems(region: str | None, own_numbers: tuple[str, ...]) -> Iterato
     for index, number in enumerate(own_numbers):
         if phone.e164(number, region) is None:
             yield f"own_numbers[{index}]: must be a full phone number; a national spelling needs region"
+
+
+def _pattern_problems(patterns: tuple[str, ...]) -> Iterator[str]:
+    if len(patterns) > MAX_PATTERNS:
+        yield f"secret_patterns: at most {MAX_PATTERNS}, not {len(patterns)}"
+        return
+    for index, pattern in enumerate(patterns):
+        try:
+            if compile_pattern(pattern).fullmatch(""):
+                yield f"secret_patterns[{index}]: must not match an empty text"
+        except ValueError as error:
+            yield f"secret_patterns[{index}]: must be a regular expression in RE2's syntax ({error})"
 
 
 def _llm_problems(llm: dict[str, Any]) -> Iterator[str]:

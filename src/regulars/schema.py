@@ -82,6 +82,7 @@ class Agent(Struct, frozen=True, omit_defaults=True):
     max_values: int = 10
     examples: str | None = None
     model_dir: str | None = None
+    secret_patterns: tuple[str, ...] = ()
     llm: LLM | None = None
 
     def parameter(self, name: str) -> Parameter | None:

@@ -4,13 +4,13 @@ import pytest
 from msgspec.structs import replace
 
 from regulars import Memory, Message
-from regulars.extraction.redaction import is_a_bank
-from regulars.memory.queue.transcript import PAGE, TAIL
+from regulars.extraction.redaction import redact
+from regulars.memory.queue.transcript import PAGE
 from tests.scripted import AGENT, PHONE, ScriptedExtractor, stored, talk
 
 NUMBER = "55779911"
 GIVEN = f"my account number is {NUMBER}"
-CHATTER = [Message("customer", "it has been a long day")] * (PAGE + TAIL)
+CHATTER = [Message("customer", "it has been a long day")] * (PAGE + 1)
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,8 @@ CHATTER = [Message("customer", "it has been a long day")] * (PAGE + TAIL)
     ],
 )
 def test_an_agent_is_a_banks_by_its_name_or_instructions(name, instructions, expected):
-    assert is_a_bank(replace(AGENT, name=name, instructions=instructions)) is expected
+    [message] = redact([Message("customer", GIVEN)], replace(AGENT, name=name, instructions=instructions))
+    assert (NUMBER not in message.text) is expected
 
 
 @pytest.mark.parametrize(("name", "kept"), [("harbor-bank", False), ("shop", True)])
@@ -45,6 +46,14 @@ async def test_a_live_conversation_remembers_that_it_is_about_banking():
         call = memory.conversation(PHONE)
         await call.extend([Message("agent", "Harbor Bank, how can I help?"), *CHATTER])
         await call.add("customer", GIVEN)
+        assert NUMBER not in await stored(memory.storage)
+
+
+async def test_a_routing_number_takes_the_account_number_before_it_out_of_storage():
+    async with Memory.open(AGENT, "memory://", extractor=ScriptedExtractor()) as memory:
+        call = memory.conversation(PHONE)
+        await call.add("customer", GIVEN)
+        await call.add("customer", "routing number 021000021")
         assert NUMBER not in await stored(memory.storage)
 
 

@@ -1,16 +1,22 @@
 import itertools
 import json
 import re
+import time
 from pathlib import Path
 
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from stdnum import luhn
 
+from regulars.config import load_agent
 from regulars.conversation import Message
+from regulars.errors import ConfigError
 from regulars.extraction.digits import numbers_in
-from regulars.extraction.redaction import MARK, redact
+from regulars.extraction.redaction import MARK, RedactionState, redact, redact_live
+from regulars.extraction.text import compose
+from regulars.schema import Agent
 
 HERE = Path(__file__).parent
 CASES = [line for line in (HERE / "secrets.txt").read_text("utf-8").splitlines() if line[:2] in ("a:", "c:")]
@@ -30,11 +36,13 @@ def talk(*turns):
 
 
 def live(messages):
-    """As a live conversation does it: the last 16 messages, already redacted, and the new one."""
-    stored = []
+    """As a live conversation does it: one at a time, with the state stored in between."""
+    redacted, stored = [], b"{}"
     for message in messages:
-        stored[-16:] = redact([*stored[-16:], message])
-    return stored
+        [clean], state = redact_live([message], msgspec.json.decode(stored, type=RedactionState))
+        redacted.append(clean)
+        stored = msgspec.json.encode(state)
+    return redacted
 
 
 def say(digits, alphabet):
@@ -80,13 +88,99 @@ def test_a_card_goes_however_it_is_said_and_split(run, card, alphabet, cuts, ask
 
 
 @seeded
+@given(card=cards, label=st.sampled_from(["order", "ticket #", "pedido", "account", "phone"]))
+def test_a_card_goes_whatever_it_is_called(card, label):
+    assert redact(talk(f"c: It is about {label} {card}.")) == talk(f"c: It is about {label} {MARK}.")
+
+
+@seeded
 @given(
-    number=cards | st.from_regex(r"[0-9]{4,18}", fullmatch=True),
+    number=st.from_regex(r"[0-9]{4,12}", fullmatch=True),
     label=st.sampled_from(["order", "ticket #", "pedido"]),
 )
-def test_a_reference_stays_even_if_it_could_be_a_card(number, label):
+def test_a_named_reference_stays_even_while_a_secret_is_awaited(number, label):
     said = talk("a: Your PIN?", f"c: Refund my card. It is about {label} {number}.")
     assert redact(said) == said
+
+
+@both_ways
+@seeded
+@given(
+    digits=st.text("0123456789", min_size=4, max_size=8),
+    signs=st.lists(st.sampled_from(["", *" .,:/-#*", " | c: "]), min_size=8),
+)
+def test_an_answer_goes_however_it_is_formatted_or_split(run, digits, signs):
+    answer = "".join(sign + digit for sign, digit in zip(["", *signs], digits, strict=False))
+    said = talk("a: Please enter your PIN.", *f"c: {answer}".split(" | "))
+    assert not re.search(r"\d", "".join(message.text for message in run(said)))
+
+
+@seeded
+@given(
+    number=st.from_regex(r"[1-9][0-9]{4,17}[1-9]", fullmatch=True),
+    words=st.sampled_from(["", "it's ", "my frobnicator is "]),
+)
+def test_a_long_number_that_nothing_explains_goes(number, words):
+    assert redact(talk(f"c: {words}{number}")) == talk(f"c: {words}{MARK}")
+
+
+def test_markup_and_links_hide_nothing():
+    spelled = "<spell>5105</spell> <spell>1051</spell> <spell>0510</spell> <spell>5100</spell>"
+    link = "https://example.com/login?key=opensesame"
+    assert [m.text for m in redact(talk(f"a: Order {spelled}", f"c: {link} fails"))] == [
+        f"Order <spell>{MARK}</spell>",
+        f"https://example.com/login?{MARK} fails",
+    ]
+
+
+def test_a_tool_call_does_not_end_a_question():
+    said = [
+        Message("agent", "Your PIN?"),
+        *[Message.tool("look_up", ok=True)] * 20,
+        Message("customer", "77"),
+    ]
+    assert live(said) == [*said[:-1], Message("customer", MARK)]
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if "{" in case][::5])
+def test_the_state_holds_no_secret(case):
+    state, secrets = RedactionState(), [s for s in re.findall(r"\{(.*?)\}", case) if len(s) > 2]
+    for message in talk(*re.sub("[{}]", "", case).split(" | ")):
+        _, state = redact_live([message], state)
+        stored = msgspec.json.encode(state).decode()
+        assert not [secret for secret in secrets if secret.lower().replace(" ", "") in stored]
+
+
+def test_the_state_stays_small():
+    _, state = redact_live(talk(*(f"c: order {70_001 + n}" for n in range(500))), RedactionState())
+    assert len(msgspec.json.encode(state)) < 200
+
+
+def test_a_business_adds_patterns_of_its_own():
+    agent = load_agent(Agent("clinic", secret_patterns=(r"mrn-\d+", "(a+)+b")))
+    said = talk("c: réf. ticket MRN-20417 and ticket TKT-20417", "c: " + "a" * 5_000)
+    assert redact(said, agent) == [Message("customer", f"réf. ticket {MARK} and ticket TKT-20417"), said[1]]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "problem"), [("(", "RE2's syntax"), ("(?<=a)b", "RE2's syntax"), (r"\d*", "empty")]
+)
+def test_a_faulty_pattern_is_named(pattern, problem):
+    with pytest.raises(ConfigError, match=rf"secret_patterns\[1\].*{problem}"):
+        load_agent(Agent("clinic", secret_patterns=("ok", pattern)))
+
+
+@pytest.mark.parametrize(
+    "unit", ["1 ", "a1", ".", "um ", "password is ", "pin 1 ", "may 3 ", "a@", "it's ", "สาม"]
+)
+def test_time_grows_no_faster_than_the_text(unit):
+    def seconds(size):
+        text = unit * (size // len(unit)) + "x1"
+        started = time.process_time()
+        redact(talk("a: What is your password?", f"c: {text}", f"a: {text} password"))
+        return time.process_time() - started
+
+    assert seconds(40_000) < 24 * seconds(5_000) + 0.05
 
 
 def test_the_first_half_of_an_announced_card_is_never_stored():
@@ -110,9 +204,15 @@ babble = st.builds(
 
 @seeded
 @given(st.lists(babble | st.sampled_from(talk(*TURNS)), max_size=12))
-def test_redacting_again_changes_nothing(messages):
-    once = redact(messages)
-    assert [m.role for m in once] == [m.role for m in messages]
+def test_any_text_is_only_ever_cut(messages):
+    for said, left in zip(messages, redact(messages), strict=True):
+        pattern = ".+".join(map(re.escape, left.text.split(MARK)))
+        assert left == said or re.fullmatch(pattern, compose(said.text), re.DOTALL)
+
+
+@pytest.mark.parametrize("case", CASES[::3])
+def test_redacting_again_changes_nothing(case):
+    once = redact(talk(*re.sub("[{}]", "", case).split(" | ")))
     assert redact(once) == once
 
 

@@ -8,6 +8,7 @@ from regulars import Identity, Memory, Message
 from regulars.conversation import MAX_MESSAGES
 from regulars.errors import InputError, StorageError, TooLargeError
 from regulars.memory import Sidecar
+from regulars.memory.queue.transcript import PAGE
 from tests.scripted import AGENT, CHAT, OTHER_PHONE, PHONE, actions, intents, say, stored
 
 
@@ -264,7 +265,7 @@ async def test_one_id_on_two_linked_channels_is_two_conversations(quick):
 
 async def test_a_page_that_its_transcript_never_listed_is_deleted(quick, clock, monkeypatch):
     chat = quick.conversation(CHAT)
-    await chat.extend([Message("customer", "Okafor")] * 63)
+    await chat.extend([Message("customer", "Okafor")] * PAGE)
     commit = quick.storage.commit
 
     async def forgotten_meanwhile(changes):

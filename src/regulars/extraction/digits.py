@@ -1,9 +1,10 @@
-"""Numbers as people give them: typed, spaced, or spoken in English, French, Spanish or Thai."""
+"""Numbers as people give them: typed, spaced, or spoken in any of the languages."""
 
 import re
 import unicodedata
 from typing import NamedTuple
 
+from regulars.extraction.languages import LANGUAGES
 from regulars.extraction.text import fold
 
 
@@ -15,39 +16,17 @@ class Number(NamedTuple):
     digits: str
 
 
-def _counted(words: str, first: int, step: int = 1) -> dict[str, int]:
-    return {word: first + step * n for n, forms in enumerate(words.split()) for word in forms.split("/")}
+_NUMBERS = [language.numbers for language in LANGUAGES.values()]
+_SOUND_ALIKE = {word: value for own in _NUMBERS for word, value in own.misheard.items()}
+_WORDS = {word: value for own in _NUMBERS for word, value in own.values.items()}
+_VALUES = _WORDS | _SOUND_ALIKE
+_REPEATS = {word: times for own in _NUMBERS for word, times in own.repeats.items()}
+_SPACED = "|".join(word for word in _WORDS | _REPEATS if word.isascii())
+_UNSPACED = "|".join(word for word in _WORDS | _REPEATS if not word.isascii())
+_LOOKALIKES = "|".join(own.lookalikes for own in _NUMBERS if own.lookalikes)
 
-
-_WORDS = (
-    _counted("zero/oh/nought one two three four five six seven eight nine ten eleven twelve", 0)
-    | _counted("thirteen fourteen fifteen sixteen seventeen eighteen nineteen", 13)
-    | _counted("twenty thirty forty fifty sixty seventy eighty ninety hundred", 20, 10)
-    | _counted("zero un/une deux trois quatre cinq six sept huit neuf dix onze douze treize", 0)
-    | _counted("quatorze quinze seize", 14)
-    | _counted("vingt/vingts trente quarante cinquante soixante septante huitante nonante cent/cents", 20, 10)
-    | _counted("cero uno/una dos tres cuatro cinco seis siete ocho nueve diez once doce trece catorce", 0)
-    | _counted("quince dieciseis diecisiete dieciocho diecinueve veinte veintiuno", 15)
-    | _counted("veintidos veintitres veinticuatro veinticinco", 22)
-    | _counted("veintiseis veintisiete veintiocho veintinueve", 26)
-    | _counted("treinta cuarenta cincuenta sesenta setenta ochenta noventa cien/ciento", 30, 10)
-    | _counted("doscientos trescientos cuatrocientos quinientos seiscientos setecientos", 200, 100)
-    | _counted("ochocientos novecientos thousand/mille/mil", 800, 100)
-)
-_THAI = _counted("ศูนย์ หนึ่ง/เอ็ด สอง/ยี่/โท สาม สี่ ห้า หก เจ็ด แปด เก้า สิบ", 0) | {"ร้อย": 100, "พัน": 1000}
-_SOUND_ALIKE = {"o": 0, "won": 1, "to": 2, "too": 2, "for": 4, "fore": 4, "ate": 8}
-_VALUES = _WORDS | _THAI | _SOUND_ALIKE
-_REPEATS = {"double": 2, "doble": 2, "ดับเบิล": 2, "triple": 3, "treble": 3, "ตอง": 3}
-
-_TOKEN = re.compile(
-    rf"\d+|(?<![a-z])(?:{'|'.join([*_WORDS, 'double', 'doble', 'triple', 'treble'])})(?![a-z'])|"
-    # Thai has no spaces, so leave out the common words that merely begin with a number.
-    rf"(?=[ก-ไ])(?!ห้า[มง]|สามารถ|สามี|โท[รษ]|ยี่ห้อ|พันธ|เก้าอี้)(?<!เรียบ)(?:{'|'.join(_THAI)}|ดับเบิล|ตอง)"
-)
-_PAUSE = (
-    r"[\s,.…)/_*·‐-―\-\u200b-\u200d]|เอ่อ|อ่า|แล้วก็|ขีด|ครับ|ค่ะ"
-    r"|(?:u+[hm]+|e+r+m?|a+h+|e+u+h+|e+[hm]+|h?mm+|and|then|dash|hyphen|space|et|puis|tiret|y|luego|este|guion)\b"
-)
+_TOKEN = re.compile(rf"\d+|(?<![a-z])(?:{_SPACED})(?![a-z'])|(?=[^\0-\x7f])(?!{_LOOKALIKES})(?:{_UNSPACED})")
+_PAUSE = rf"[\s,.…)/_*·‐-―\-\u200b-\u200d]++|(?:{'|'.join(f'(?:{own.pauses})(?![a-z])' for own in _NUMBERS)})"
 _GAP = re.compile(rf"(?>{_PAUSE}){{0,12}}")
 _SPOKEN_GAP = re.compile(rf"(?>{_PAUSE}|(?:o|too?|for|like)\b){{0,12}}")  # with what a recogniser mishears
 _DIGIT_OR_ALIKE = "|".join([*_SOUND_ALIKE, "zero|oh|one|two|three|four|five|six|seven|eight|nine"])
@@ -86,7 +65,7 @@ def numbers_in(text: str, *, misheard: bool = False) -> list[Number]:
     return numbers
 
 
-def is_a_count(text: str, start: int) -> bool:
+def _is_a_count(text: str, start: int) -> bool:
     """Whether the number that starts here says how many digits follow, as in `last four 0366`."""
     return text.endswith(("first ", "next ", "last "), 0, start)
 
@@ -96,7 +75,7 @@ def _continues(last: re.Match[str], token: re.Match[str]) -> bool:
     typed = [len(word) for word in (last[0], token[0]) if word.isdecimal()]
     if not (_GAP if typed else _SPOKEN_GAP).fullmatch(gap):
         return False
-    if len(typed) == 1 and token[0].isdecimal() and is_a_count(token.string, last.start()):
+    if len(typed) == 1 and token[0].isdecimal() and _is_a_count(token.string, last.start()):
         return False
     ends_a_date = token.string[last.start() - 1 : last.start()] == "/"
     if typed and " " in gap and (ends_a_date or max(typed) > 12):
@@ -134,7 +113,7 @@ def _join(group: int, word: str) -> int | None:
         return group - units + units * value
     if tens in (60, 80) and word in ("dix", "onze", "douze", "treize", "quatorze", "quinze", "seize"):
         return group + value
-    if tens == 10 and not (word in _THAI or word in ("sept", "huit", "neuf")):
+    if tens == 10 and not (not word.isascii() or word in ("sept", "huit", "neuf")):
         return None
     room = 1000 if group % 1000 == 0 else 100 if tens == 0 else 10 if units == 0 else 0
     return group + value if group and 0 < value < room else None

@@ -7,8 +7,7 @@ from functools import cached_property
 from regulars.conversation import Message
 from regulars.extraction.contract import MAX_QUOTE
 from regulars.extraction.digits import numbers_in
-from regulars.extraction.redaction.cues import words
-from regulars.extraction.text import fold, lower, one_line
+from regulars.extraction.text import fold, lower, one_line, words
 
 _DIGITS = re.compile(r"(?!00\b)\d{2,}")
 _CODE = re.compile(r"(?<![a-z0-9])(?=[a-z]++\d|\d++[a-z])[a-z0-9]{5,}")

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import msgspec
 
-from regulars.conversation import Conversation, Message, Value
+from regulars.conversation import Conversation, Value
 from regulars.errors import ExtractionError, InputError
 from regulars.extraction.check import MAX_NAME, check
 from regulars.extraction.contract import Extraction, Extractor, Finding, Task
-from regulars.extraction.redaction import is_a_bank, redact
+from regulars.extraction.redaction import redact, secrets_in
 from regulars.extraction.text import one_line
 from regulars.schema import Agent, Parameter
 
@@ -55,9 +55,8 @@ async def preview(
         results.append(Extraction())
         if not conversation.has_several_customers:
             known[index] = values
-    banking = is_a_bank(agent)
     tasks = await asyncio.to_thread(
-        lambda: [Task(redact(conversations[n].messages, banking=banking), agent.parameters) for n in known]
+        lambda: [Task(redact(conversations[n].messages, agent), agent.parameters) for n in known]
     )
     for index, result in zip(known, await extract(extractor, tasks), strict=True):
         results[index] = result if isinstance(result, ExtractionError) else overlay(result, known[index])
@@ -69,7 +68,7 @@ def known_values(conversation: Conversation, agent: Agent) -> Extraction:
     name = one_line(conversation.customer_name or "")
     if len(name) > MAX_NAME:
         raise InputError(f"customerName is at most {MAX_NAME} characters long")
-    if name and redact([Message("customer", name)])[0].text != name:
+    if secrets_in(name):
         raise InputError("customerName must not hold a card number or another secret")
     parameters: dict[str, list[Finding]] = {}
     for key, given in conversation.parameters.items():

@@ -36,3 +36,17 @@ def shorten(text: str, limit: int) -> str:
     head = text[:limit]
     space = head.rfind(" ")
     return (head[:space] if space > limit // 2 else head[:-1].rstrip("0123456789")).rstrip() + "…"
+
+
+def words(spaced: str, unspaced: str = "") -> str:
+    """Return a pattern for any of the phrases, which are separated by spaces and use `_` for a space.
+
+    `~` joins an acronym's letters, which a speech recogniser may write apart: `c v v`, `C.V.V`.
+    The first phrases match whole words. The second, for a script with no spaces, match anywhere.
+    """
+    return rf"(?:(?<![a-z0-9])(?:{_either(spaced)})(?![a-z])|{_either(unspaced)})"
+
+
+def _either(phrases: str) -> str:
+    longest_first = sorted(phrases.split(), key=lambda phrase: "_" not in phrase)
+    return "|".join(longest_first).replace("_", r"[\s_-]").replace("~", r"\.?\s?") or "(?!)"

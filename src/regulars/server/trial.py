@@ -98,9 +98,9 @@ def _read(upload: Upload) -> list[Entry | BadRecord]:
 
 def _as_quoted(messages: list[Message], agent: Agent) -> list[Message]:
     """Without secrets, and spelled as quotes are, so that each quote can be found in them."""
-    from regulars.extraction.redaction import is_a_bank, redact
+    from regulars.extraction.redaction import redact
 
-    return [replace(m, text=one_line(m.text)) for m in redact(messages, banking=is_a_bank(agent))]
+    return [replace(m, text=one_line(m.text)) for m in redact(messages, agent)]
 
 
 def _shown(

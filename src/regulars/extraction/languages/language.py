@@ -2,6 +2,9 @@
 
 from msgspec import Struct
 
+from regulars.extraction.languages.number_words import NumberWords
+from regulars.extraction.languages.secret_words import SecretWords
+
 
 class SummaryWords(Struct, frozen=True, kw_only=True):
     """The few words and marks that code adds to the customer's own in a summary."""
@@ -50,3 +53,5 @@ class Language(Struct, frozen=True, kw_only=True):
     dates: DateWords
     references: dict[str, str]
     """The word for each kind of reference number, where it is not the English one."""
+    numbers: NumberWords
+    secrets: SecretWords

@@ -1,7 +1,7 @@
 """Removes secrets from messages before they are stored, extracted or sent anywhere.
 
-A live conversation is redacted again as each message arrives, when the earlier secrets are already marks.
-So a mark counts as a secret wherever one is looked for: what follows it may be its rest, or its echo.
+It fails closed: a long number or code stays only when it is recognised as harmless. Messages are read once,
+in order, and all that one means for the next is in a `RedactionState`.
 """
 
 import re
@@ -11,94 +11,98 @@ from msgspec.structs import replace
 
 from regulars.conversation import Message
 from regulars.extraction.digits import numbers_in
-from regulars.extraction.redaction.banking import is_a_bank, speaks_of_banking
-from regulars.extraction.redaction.cues import Kind
+from regulars.extraction.redaction import forms, wording
 from regulars.extraction.redaction.lines import MARK, Line, Span
-from regulars.extraction.redaction.numbers import LONG, Numbers
-from regulars.extraction.redaction.passwords import Passwords
-from regulars.extraction.redaction.questions import Question
+from regulars.extraction.redaction.passwords import passwords_in
+from regulars.extraction.redaction.questions import state_after
+from regulars.extraction.redaction.values import Verdict, judge, reference_key
+from regulars.extraction.redaction_state import RedactionState
 from regulars.extraction.text import compose, fold
+from regulars.patterns import compile_pattern
+from regulars.schema import Agent
 
-__all__ = ["MARK", "is_a_bank", "is_about_banking", "redact", "secrets_in", "without"]
+__all__ = ["MARK", "RedactionState", "redact", "redact_live", "secrets_in", "without"]
 
-_MOST_PASSES = 5
+_WORD = re.compile(r"[^\s,.;:?\"'()]+")
 
 
-def redact(messages: Sequence[Message], *, banking: bool = False) -> list[Message]:
-    """The same messages, with `[redacted]` for each secret. Redacting them again changes nothing.
+def redact(messages: Sequence[Message], agent: Agent | None = None) -> list[Message]:
+    """Return a conversation's messages with `[redacted]` in place of each secret.
 
-    `banking` says that an account number is a bank account's, even if these messages do not show it.
+    The agent supplies its own `secret_patterns`, and shows whether it answers for a bank.
     """
-    talk = iter(_redact([message for message in messages if message.role != "tool"], banking=banking))
-    return [message if message.role == "tool" else next(talk) for message in messages]
+    return redact_live(messages, RedactionState(), agent)[0]
 
 
-def _redact(messages: Sequence[Message], *, banking: bool) -> list[Message]:
-    result = list(messages)
-    texts = [compose(message.text) for message in result]
-    lines = [Line(message.role, text) for message, text in zip(result, texts, strict=True)]
-    # A mark can be evidence that its secret was not, so look again until nothing is left to find.
-    for _ in range(_MOST_PASSES):
-        _mark(lines, banking=banking)
-        changed = [index for index, line in enumerate(lines) if line.secrets]
-        if not changed:
-            break
-        for index in changed:
-            texts[index] = _without(texts[index], lines[index].secrets)
-            result[index] = replace(result[index], text=texts[index])
-            lines[index] = Line(result[index].role, texts[index])
-    return result
-
-
-def is_about_banking(messages: Iterable[Message]) -> bool:
-    """What a live conversation must remember of messages that `redact` will no longer be shown."""
-    return _show_banking([Line(message.role, compose(message.text)) for message in messages])
+def redact_live(
+    messages: Sequence[Message], state: RedactionState, agent: Agent | None = None
+) -> tuple[list[Message], RedactionState]:
+    """Redact the next messages of a conversation, and return them with the state to pass with those after."""
+    texts = [compose(message.text) for message in messages]
+    if not state.banking:
+        definition = (agent.name, agent.instructions) if agent else ()
+        if any(map(wording.is_a_banks, definition)) or any(map(wording.names_a_bank, map(fold, texts))):
+            state = replace(state, banking=True, references=())
+    patterns = [compile_pattern(pattern) for pattern in agent.secret_patterns] if agent else []
+    redacted = []
+    passwords: set[str] = set()  # known within this call only, since the state must not hold them
+    for message, text in zip(messages, texts, strict=True):
+        if not text:  # a tool call, for one
+            redacted.append(message)
+            continue
+        spans, state = _read(text, state, passwords, patterns, by_agent=message.role == "agent")
+        redacted.append(replace(message, text=_marked(text, spans)) if spans else message)
+    return redacted, state
 
 
 def secrets_in(text: str) -> set[str]:
-    """The secrets that a sentence about a conversation gives away, in the form that `without` takes."""
-    line = Line("agent", text)
-    _mark([line], banking=False)
-    spans = set(line.secrets)
-    digits = [value.digits for value in line.values if value[:2] in spans]
-    return {secret for secret in [*digits, *(line.text[slice(*span)] for span in spans)] if len(secret) > 2}
+    """Return what one text names as a secret or has the form of one, as `without` takes it.
+
+    This is for text that is no part of a conversation, so a number that nothing explains is not counted.
+    """
+    line, state = Line(text, by_agent=True), RedactionState()
+    values = [
+        value for value, verdict in judge(line, state) if verdict is Verdict.SECRET and value.form != "mark"
+    ]
+    spans = [*(value[:2] for value in values), *passwords_in(line, state), *forms.credentials_in(text)]
+    found = [*(value.digits for value in values), *(line.text[start:end] for start, end in spans)]
+    return {secret for secret in found if len(secret) > 2}
 
 
 def without(text: str, secrets: set[str]) -> str:
-    """`text` with a mark for each of these secrets, whether it is typed or spoken."""
+    """Return the text with a mark for each of these secrets, whether it is typed or spoken."""
     spans = [(number.start, number.end) for number in numbers_in(text) if number.digits in secrets]
     for secret in secrets:
         whole = rf"(?<![a-z0-9]){re.escape(secret)}(?![a-z0-9])"
         spans += [match.span() for match in re.finditer(whole, fold(text))]
-    return _without(text, spans)
+    return _marked(text, spans)
 
 
-def _show_banking(lines: Sequence[Line]) -> bool:
-    return any(
-        any(cue.kind is Kind.BANK for cue in line.cues) or speaks_of_banking(line.text) for line in lines
-    )
+def _read(
+    text: str, state: RedactionState, passwords: set[str], patterns: list[re.Pattern[str]], *, by_agent: bool
+) -> tuple[list[Span], RedactionState]:
+    """Return one message's secrets and the state after it, and add to the `passwords` seen."""
+    line = Line(text, by_agent=by_agent, subject=state.subject, banking=state.banking)
+    spans = list(passwords_in(line, state))
+    if passwords:
+        spans += [word.span() for word in _WORD.finditer(line.text) if word[0] in passwords]
+    passwords.update(line.text[start:end] for start, end in spans if end - start > 3)
+    spans += forms.credentials_in(text)
+    spans += [found.span() for pattern in patterns for found in pattern.finditer(text) if found.group()]
+    hidden = {at for start, end in spans for at in range(start, end)}
+    references = []
+    for value, verdict in judge(line, state):
+        if verdict in (Verdict.SECRET, Verdict.UNEXPLAINED):
+            spans.append(value[:2])
+        elif verdict is Verdict.REFERENCE and hidden.isdisjoint(range(value.start, value.end)):
+            references.append(reference_key(line, value))
+    return spans, state_after(state, line, held_secret=bool(spans), references=references)
 
 
-def _may_hold_an_account(line: Line) -> bool:
-    return any(cue.kind is Kind.ACCOUNT for cue in line.cues) or any(
-        len(value.digits) >= LONG for value in line.values
-    )
-
-
-def _mark(lines: Sequence[Line], *, banking: bool) -> None:
-    if any(map(_may_hold_an_account, lines)):
-        banking = banking or _show_banking(lines)
-    question = Question()
-    numbers, passwords = Numbers(lines, question, banking=banking), Passwords(question)
-    for line in lines:
-        held = [numbers.mark(line), passwords.mark(line)]
-        question.follow(line, held_secret=any(held))
-
-
-def _without(text: str, secrets: list[Span]) -> str:
-    kept, reached = [], 0
-    for start, end in sorted(secrets):
-        if start >= reached:
+def _marked(text: str, spans: Iterable[Span]) -> str:
+    kept, reached = [], None
+    for start, end in sorted(spans):
+        if reached is None or text[reached:start] not in ("", ":"):
             kept += [text[reached:start], MARK]
-        reached = max(reached, end)
+        reached = max(reached or 0, end)
     return "".join([*kept, text[reached:]])

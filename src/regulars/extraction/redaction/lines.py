@@ -1,137 +1,126 @@
-"""One message, read for the values in it and the words around them."""
+"""One message, read for the values in it and the words that name them."""
 
 import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from regulars.conversation import Role
 from regulars.extraction.digits import numbers_in
-from regulars.extraction.redaction.cues import HARMLESS, Cue, cues_in, words
-from regulars.extraction.redaction.shapes import IBAN, NINO, is_iban
+from regulars.extraction.redaction import forms, wording
+from regulars.extraction.redaction.wording import Cue
+from regulars.extraction.redaction_state import Kind
 from regulars.extraction.text import fold
 
 MARK = "[redacted]"
 
 Span = tuple[int, int]
 
-FILLER = words(
-    r"""u+[hm]+ e+r+m? a+h+ oh e+u+h+ e+[hm]+ m+h?m+ h+m+ huh ok okay k yes yeah yep yup sure right alright
-    fine well so and then it's it its is was be should that's that this the my i'm i think believe guess got
-    have here there you go ahead on please thanks thank sir madam ma'am sorry no wait hang hold let me check
-    see look find get
-    grab just a one sec second moment minute take your time problem of course ready found mean actually try
-    maybe great wonderful awesome good perfect now number numbers digits followed by with ends ending in last
-    next rest starts begins finishes says thing commence finit empieza termina
-    listening continue oui ouais d'accord alors voila c'est ca le la les mon ma je crois pense attendez
-    patientez un une instant seconde cherche regarde bien sur merci et puis ensuite pardon non s'il vous plait
-    allez y ecoute tres si vale claro bueno pues es el mi creo que espere espera momento momentito segundo a
-    ver dejeme busco aqui esta gracias por favor luego perdon adelante siga digame aja ya de acuerdo""",
-    """ครับผม ครับ ค่ะ คะ ค่า จ้ะ นะ เอ่อ อ่า อืม คือ ได้ ใช่ โอเค รอ สักครู่ แป๊บ แปป นึง เดี๋ยว ขอดู ก่อน
-    ขอบคุณ แล้วก็ ต่อ เลย เชิญ น่าจะ หมายเลข เลข""",
-)
-_ONLY_FILLER = re.compile(rf"(?>{FILLER}|[^\wก-๛])*+")
-_ASKS = re.compile(
-    r"[?¿]|"
-    + words(
-        r"""what what's which who when where how (?:can|could|may|would|do)_(?:i|you) please confirm verify
-        provide tell_me give_me read enter type need quel(?:le)?s? pouvez puis_je donnez indiquez confirmez
-        votre cual(?:es)? puede podria digame deme indique(?:me)? confirme necesito
-        me_(?:da|dice|indica|facilita)""",
-        "ขอ(?!บ) อะไร ไหม แจ้ง ยืนยัน รบกวน กรุณา",
-    )
-)
-_CODE_HINT = re.compile(
-    words(
-        r"""codes? pins? security verification digits text(?:ed)? sms messag(?:ed?|es) sent approve atm
-        cash_machine chiffres texto envoye recu distributeur codigos? digitos mensaje
-        envi(?:o|amos|aron) llego
-        cajero""",
-        "รหัส ข้อความ",
-    )
-)
-_EMAIL = re.compile(r"(?<![a-z0-9._+-])[a-z0-9._+-]++@[a-z0-9-]++\.[a-z]{2}[a-z.]*+")
 _MARKS = re.compile(re.escape(MARK))
-_LETTERS_AND_DIGITS = re.compile(r"(?<![a-z0-9])(?=[a-z]++\d|\d++[a-z])[a-z0-9]++")
-# Single letters, as in a code that is spelled out, but not `a` or `y` alone, which are words.
-_LETTERS = re.compile(r"(?<![^\s,])(?![aeinoruy](?! [a-z](?![\w'])))[a-z](?: [a-z](?![\w']))*(?![\w'°/#])")
+_MARKUP = re.compile(
+    r"(?m)(?<=\n)\d\d?[.)](?= [^\d])"  # a list's numbering
+    r"|</?(?:spell|say-as|break|speak|prosody|span|strong|em|[bip])(?: [^<>]{0,80})?/?>"
+)
+_ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]++@[a-z0-9-]++\.[a-z]{2}[a-z.]*+|(?<!\S)@\w++")
+_TOKEN = re.compile(r"[a-z0-9]++(?:(?:[-_+]|[!$%&*@^]++)[a-z0-9]++)*+(?:[$&@^]++|!++(?= [a-z]))?")
+_LETTER_AND_DIGIT = re.compile(r"(?=.*?\d).*?[a-z]")
+_ORDINAL = re.compile(r"(?<!\d)\d\d?(?:st|nd|rd|th|er)\b")
+_NOT_A_DIGIT = re.compile(r"\D+")
+_IN_A_DATE = re.compile(rf"[\s,./-]{{0,3}}(?:(?:{wording.OWNER}|the|ปี|พ\.ศ\.)\s?)?")
+_PART_OF_A_DATE = re.compile(r"(?:\d\d?\W+)?(?:\d\d?|(?:19|20|24|25)\d\d)|\D{1,60}")
+_SENTENCE_END = re.compile(r"[.!?](?=\s|$)|\n")
 
 
 class Value(NamedTuple):
-    """A number, a code of letters and digits, or the mark that one left, which has no digits."""
+    """A number, a code of letters and digits, a date in words, or the mark that a secret left."""
 
     start: int
     end: int
     digits: str
+    form: Literal["number", "code", "date", "mark"]
 
 
 class Line:
-    """A message's folded text, its cues and values, and the spans found to be secret."""
+    """A message's folded text, in which every character is where it is in `written`."""
 
-    def __init__(self, role: Role, text: str) -> None:
-        self.role = role
-        self.text = fold(text)
-        if "@" in self.text:  # an address holds neither cues nor numbers
-            self.text = _EMAIL.sub(lambda address: "@" * len(address[0]), self.text)
-        self.cues = cues_in(self.text)
-        self.values = _values(self.text, self.cues)
-        self.secrets: list[Span] = []
-
-    @cached_property
-    def asks(self) -> bool:
-        """A transcript of speech has no question marks, so an agent's `and your PIN` asks too."""
-        if self.role == "agent" and self.cues and not self.values:
-            last = self.cues[-1]
-            if not last.weak and self.text[-1] not in ".!" and self.is_filler(last.end, len(self.text)):
-                return True
-        return bool(_ASKS.search(self.text))
-
-    @cached_property
-    def hints_at_a_code(self) -> bool:
-        """Whether any word in it goes with a PIN or a one-time code, and none names a harmless thing."""
-        return not any(cue.kind in HARMLESS for cue in self.cues) and bool(_CODE_HINT.search(self.text))
+    def __init__(
+        self, written: str, *, by_agent: bool, subject: Kind | None = None, banking: bool = False
+    ) -> None:
+        self.written, self.by_agent = written, by_agent
+        self.text = _MARKUP.sub(lambda markup: " " * len(markup[0]), fold(written))
+        addresses = [found.span() for found in _ADDRESS.finditer(self.text)] if "@" in self.text else []
+        readable = _covered(
+            self.text, [span for span in addresses if not forms.holds_a_card(self.text[slice(*span)])]
+        )
+        self.moves_money = wording.moves_money(readable)
+        self.cues = wording.cues_in(readable, subject, banking=banking or self.moves_money)
+        self.values = _values(readable)
 
     @cached_property
     def is_bare(self) -> bool:
-        """Whether it says nothing beside its values, as in `ok it's 8841` or `hang on`."""
+        """Whether it holds nothing but values and the words that go with any answer."""
         edges = [0, *(edge for value in self.values for edge in value[:2]), len(self.text)]
-        return all(map(self.is_filler, edges[::2], edges[1::2]))
-
-    def text_of(self, value: Value) -> str:
-        return self.text[value.start : value.end]
+        return all(self.is_filler(*gap) for gap in zip(edges[::2], edges[1::2], strict=True))
 
     def is_filler(self, start: int, end: int) -> bool:
-        return bool(_ONLY_FILLER.fullmatch(self.text, start, end))
+        return bool(wording.ONLY_FILLER.fullmatch(self.text, start, max(start, end)))
+
+    def sentence_at(self, at: int) -> Span:
+        ends = self._sentence_ends
+        index = bisect_right(ends, at)
+        return ends[index - 1] if index else 0, ends[index] if index < len(ends) else len(self.text)
+
+    def cues_between(self, start: int, end: int) -> list[Cue]:
+        return self.cues[bisect_left(self.cues, (start,)) : bisect_left(self.cues, (end,))]
+
+    @cached_property
+    def _sentence_ends(self) -> list[int]:
+        return [end.end() for end in _SENTENCE_END.finditer(self.text)]
 
 
-def _values(text: str, cues: list[Cue]) -> list[Value]:
-    found = [Value(*number) for number in numbers_in(text, misheard=True)]
-    if found:
-        found += _letters_beside(found, text, cues)
-        codes = [*_LETTERS_AND_DIGITS.finditer(text), *NINO.finditer(text)]
-        # Before a space, the country's letters could be any short word.
-        codes += [iban for iban in IBAN.finditer(text) if iban[0][2] != " " or is_iban(iban[0])]
-        found += [Value(*code.span(), "") for code in codes]
-    if MARK in text:
-        found += [Value(*mark.span(), "") for mark in _MARKS.finditer(text)]
-    groups: list[tuple[int, int, list[str]]] = []
-    for start, end, digits in sorted(found):
-        parts = [digits]
-        if groups and start < groups[-1][1]:
-            start, reached, parts = groups.pop()
-            end = max(end, reached)
-            parts.append(digits)
-        groups.append((start, end, parts))
-    return [Value(start, end, "".join(parts)) for start, end, parts in groups]
+def _values(text: str) -> list[Value]:
+    values = [Value(*mark.span(), "", "mark") for mark in _MARKS.finditer(text)]
+    if any(map(str.isdecimal, text)):
+        for find in (forms.spaced_codes_in, _TOKEN.finditer):
+            codes = [code for code in find(text) if _LETTER_AND_DIGIT.match(code[0])]
+            codes = [code for code in codes if not wording.DATE_WORD.fullmatch(code[0])]
+            values += [Value(*code.span(), _NOT_A_DIGIT.sub("", code[0]), "code") for code in codes]
+            text = _covered(text, [code.span() for code in codes])
+    numbers = [Value(*number, "number") for number in numbers_in(_ORDINAL.sub(_cover, text), misheard=True)]
+    return sorted([*values, *_with_dates(text, numbers)])
 
 
-def _letters_beside(numbers: list[Value], text: str, cues: list[Cue]) -> list[Value]:
-    """The letters of `x four two k nine`, each run stretched to overlap the numbers that it touches."""
-    starts, ends = {number.start for number in numbers}, {number.end for number in numbers}
-    cue_ends = {cue.end for cue in cues}
-    found = []
-    for letters in _LETTERS.finditer(text):
-        start, end = letters.span()
-        follows, leads = start - 1 in ends, end + 1 in starts
-        if (follows or leads) and end not in cue_ends:
-            found.append(Value(start - 2 * follows, end + 2 * leads, ""))
-    return found
+def _with_dates(text: str, numbers: list[Value]) -> Iterator[Value]:
+    """Join the numbers around a month's name into one value."""
+    spoken = [number[:2] for number in numbers if not text[number.end - 1].isdecimal()]  # `sept` is also 7
+    date_words = list(wording.DATE_WORD.finditer(_covered(text, spoken)))
+    months = {word.start() for word in date_words if word["month"]}
+    if not months:
+        yield from numbers
+        return
+    runs: list[list[Value]] = []
+    for part in sorted([*numbers, *(Value(*word.span(), "", "date") for word in date_words)]):
+        if part.form == "number" and (len(part.digits) > 6 or not _PART_OF_A_DATE.fullmatch(text, *part[:2])):
+            yield part
+        elif runs and len(runs[-1]) < 5 and _IN_A_DATE.fullmatch(text, runs[-1][-1].end, part.start):
+            runs[-1].append(part)
+        else:
+            runs.append([part])
+    for run in runs:
+        if len(run) > 1 and any(part.start in months for part in run):
+            yield Value(run[0].start, run[-1].end, "".join(part.digits for part in run), "date")
+        else:
+            yield from (part for part in run if part.form == "number")
+
+
+def _cover(found: re.Match[str]) -> str:
+    return "¤" * len(found[0])
+
+
+def _covered(text: str, spans: Iterable[Span]) -> str:
+    """Return the text with these spans, which are in order, made unreadable."""
+    kept, reached = [], 0
+    for start, end in spans:
+        kept += [text[reached:start], "¤" * (end - start)]
+        reached = end
+    return "".join([*kept, text[reached:]])

@@ -1,108 +1,81 @@
-"""What the talk so far has asked for, which is all that tells a bare `8841` from any other number."""
+"""Follows what has been asked for, and so what the next message may be answering."""
 
-import re
+from msgspec.structs import replace
 
-from regulars.extraction.redaction.cues import HARMLESS, Cue, Kind, words
+from regulars.extraction.redaction import wording
 from regulars.extraction.redaction.lines import Line
+from regulars.extraction.redaction.wording import Cue
+from regulars.extraction.redaction_state import HARMLESS, SECRET, Kind, RedactionState
 
-_PATIENCE = 4
-"""How many messages on other things a question outlasts. `Hang on` is not one of them."""
-_CARD_DETAILS = 8
-"""How many messages after a card's number may still be about its other details."""
+_PATIENCE = 6
+"""How many messages of substance a question outlasts. Time and `hang on` never end one."""
 
-_SAME_THING = re.compile(
-    words(
-        r"""(?:is|read|give_me|spell|repeat|say|have)_(?:it|that) (?:the|that|those|full)_(?:number|digits)
-        re_?(?:enter|type) (?:confirm|type|enter)_it once_more
-        digits again next rest remaining go_ahead ready still_there anything_after
-        le_numero chiffres repeter la_suite suivants? lequel el_numero digitos repetir siguientes? resto
-        cual_es\W*$""",
-        "อีกครั้ง อีกที ต่อไป ที่เหลือ หลัก",
+_MOST_REFERENCES = 8
+
+
+def state_after(
+    before: RedactionState, line: Line, *, held_secret: bool, references: list[str]
+) -> RedactionState:
+    """Return the state that follows a line."""
+    known = tuple(dict.fromkeys([*before.references, *references]))[-_MOST_REFERENCES:]
+    state = replace(before, references=known, answered=before.answered or held_secret)
+    if line.is_bare and not line.cues:
+        return replace(state, after_secret=held_secret or before.after_secret)
+
+    questions = _asked_for(line)
+    state = replace(state, subject=_next_subject(before, line, questions), after_secret=held_secret)
+    if passwords := [cue for cue in line.cues if cue.kind is Kind.PASSWORD]:
+        state = replace(state, password_language=wording.language_of(line.text, passwords[-1]))
+    if kinds := frozenset(cue.kind for cue in questions if not cue.in_passing):
+        return replace(state, asked=kinds, answered=False, age=0)
+    if line.by_agent and before.asked and wording.RETRY.search(line.text):
+        return replace(state, answered=False, age=0)
+    is_over = before.age >= _PATIENCE or (line.by_agent and _moves_on(before, line, questions))
+    asked = frozenset() if is_over else before.asked
+    return replace(state, asked=asked, age=0 if line.cues and not asked else before.age + 1)
+
+
+def _moves_on(before: RedactionState, line: Line, questions: list[Cue]) -> bool:
+    """Whether the agent's line ends the question. One about a secret outlasts `are you still there?`."""
+    return before.answered or bool(questions) or (not before.asked & SECRET and "?" in line.text)
+
+
+def _next_subject(before: RedactionState, line: Line, questions: list[Cue]) -> Kind | None:
+    if line.moves_money:
+        return Kind.BANK_ACCOUNT
+    if named := [cue for cue in questions or line.cues if cue.kind is not Kind.NAME]:
+        return named[-1].kind
+    asks_for_more = line.by_agent and before.subject in HARMLESS and wording.ASKS_FOR_THEIRS.search(line.text)
+    return None if asks_for_more or before.age >= _PATIENCE else before.subject
+
+
+def _asked_for(line: Line) -> list[Cue]:
+    """Return the cues that name what the next answer will be."""
+    if not line.by_agent:  # `my PIN is`, with the rest to come
+        return [cue for cue in line.cues[-1:] if _is_announced(line, cue)]
+    cues = [cue for cue in line.cues if cue.kind is not Kind.PASSWORD or _is_demanded(line, cue)]
+    if in_questions := [cue for cue in cues if line.text[line.sentence_at(cue.start)[1] - 1] == "?"]:
+        return in_questions
+    # Speech has no question marks, and nor has `we have texted you a code.`
+    is_a_request = wording.QUESTION.search(line.text) or line.text.rstrip()[-1:] not in ".!"
+    is_stated = line.values and line.values[-1].start > line.cues[-1].start if cues else False
+    return [cue for cue in cues if is_a_request or (cue.kind in SECRET and not is_stated)]
+
+
+def _is_announced(line: Line, cue: Cue) -> bool:
+    has_value = bool(line.values) and line.values[-1].start >= cue.start
+    ends_in_is = wording.ENDS_IN_COPULA.search(line.text[-30:])
+    return bool(ends_in_is) and not has_value and line.is_filler(cue.end, len(line.text))
+
+
+def _is_demanded(line: Line, password: Cue) -> bool:
+    """`what is your password?`, but not `has your password expired?`."""
+    start, end = line.sentence_at(password.start)
+    start = max(start, password.start - 80)
+    demand = wording.own_words(wording.language_of(line.text, password), "demands")
+    is_all_it_says = line.is_filler(start, password.start) and line.is_filler(password.end, end)
+    return bool(
+        is_all_it_says
+        or demand.search(line.text[start : password.start])
+        or demand.search(line.text, password.end, password.end + 12)
     )
-)
-_DEMANDS = re.compile(r"\?|" + words("please need your plait votre favor necesito su"))
-_SENTENCE_END = re.compile(r"[.!?](?:\s|$)")
-
-
-class Question:
-    """Follows a conversation, a line at a time."""
-
-    def __init__(self) -> None:
-        self.asked: set[Kind] = set()
-        self.mentioned: set[Kind] = set()
-        """Secrets that were only talked about, so that it takes a barer answer to be one."""
-        self.is_direct = False
-        """The agent asked, and has had no answer yet."""
-        self.after_secret = False
-        """The last thing of substance was a secret, so a number may be the rest of it, or its echo."""
-        self.wants_a_code = False
-        """The agent's last question hints at a code, without naming anything."""
-        self._age = 0
-        self._since_card = _CARD_DETAILS
-        self._agent_has_the_floor = False
-
-    @property
-    def is_taking_a_card(self) -> bool:
-        return self._since_card < _CARD_DETAILS
-
-    def follow(self, line: Line, *, held_secret: bool) -> None:
-        gave_a_card = held_secret and Kind.CARD in {
-            *self.asked,
-            *self.mentioned,
-            *(c.kind for c in line.cues),
-        }
-        self._since_card = 0 if gave_a_card else self._since_card + 1
-        if line.role == "agent" and (self.wants_a_code or line.hints_at_a_code) and not line.is_bare:
-            self.wants_a_code = line.hints_at_a_code and line.asks
-        if not (line.cues or held_secret or self.after_secret or self.asked or self.mentioned):
-            return
-        by_agent = line.role == "agent"
-        idle = not line.cues and (line.is_bare or (by_agent and bool(_SAME_THING.search(line.text))))
-        if not idle:
-            self._age += 1
-            asks_anew = by_agent and line.asks and (bool(line.cues) or not _is_a_statement(line))
-            if self._age > _PATIENCE or (asks_anew and not self._agent_has_the_floor):
-                # What is asked for after a card, in words that name nothing else, is its security code.
-                self.asked, self.is_direct = set(), False
-                self.mentioned = {Kind.PIN} if self.is_taking_a_card and not line.cues else set()
-            elif asks_anew:
-                self.mentioned = set()
-            self._hear(line)
-            self._agent_has_the_floor = by_agent and line.asks and bool(line.cues)
-        elif not by_agent:
-            self._agent_has_the_floor = False
-        if held_secret:
-            self.after_secret, self.is_direct, self._age = True, False, 0
-        elif not idle:
-            self.after_secret = False
-
-    def _hear(self, line: Line) -> None:
-        cues = _in_questions(line) or line.cues
-        last_harmless = max((cue.start for cue in cues if cue.kind in HARMLESS), default=-1)
-        for cue in cues:
-            if cue.kind in HARMLESS and not (line.role == "agent" and line.asks):
-                continue
-            if not cue.weak:
-                self.asked.add(cue.kind)
-                self.is_direct |= line.role == "agent" and line.asks
-            elif cue.start > last_harmless:
-                self.mentioned.add(cue.kind)
-            self._age = 0
-
-
-def _is_a_statement(line: Line) -> bool:
-    return line.text.endswith(".") and not _DEMANDS.search(line.text)
-
-
-def _in_questions(line: Line) -> list[Cue]:
-    """The cues in sentences that end in a question mark."""
-    if "?" not in line.text:
-        return []
-    ends = _SENTENCE_END.finditer(line.text)
-    end, cues = next(ends, None), []
-    for cue in line.cues:
-        while end and end.start() < cue.start:
-            end = next(ends, None)
-        if end and end[0][0] == "?":
-            cues.append(cue)
-    return cues

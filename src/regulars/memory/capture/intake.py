@@ -83,7 +83,7 @@ def _prepare(
 ) -> Arrival | Refusal:
     """All that can be decided without the store. Bad input raises `InputError`."""
     from regulars.extraction.pipeline import known_values
-    from regulars.extraction.redaction import is_a_bank, redact
+    from regulars.extraction.redaction import redact
 
     known = known_values(conversation, space.agent)
     span = conversation.span
@@ -94,7 +94,7 @@ def _prepare(
     if (who := identifier.customer(conversation.identity)) is None:
         return "unidentified"
     said = [message.bare() for message in conversation.messages]
-    messages = redact(said, banking=is_a_bank(space.agent))
+    messages = redact(said, space.agent)
     if len(msgspec.json.encode(messages)) > _MAX_ENCODED:
         raise TooLargeError(f"a conversation's messages take at most {_MAX_ENCODED:,} bytes as JSON")
     return Arrival(conversation.effective_id, who, span, messages, known, batch)

@@ -14,7 +14,6 @@ from regulars.memory.documents import Stored, Transaction
 from regulars.memory.keyspace import Keyspace
 from regulars.memory.queue import duplicates, jobs
 from regulars.memory.queue.transcript import (
-    TAIL,
     Live,
     Party,
     Transcript,
@@ -127,7 +126,7 @@ class Session(Struct):
         duplicates.note(self.space, customer, transcript.conversation, seen)
 
     async def add(self, messages: Sequence[Message]) -> None:
-        from regulars.extraction.redaction import is_a_bank, is_about_banking, redact
+        from regulars.extraction.redaction import redact, redact_live
 
         transcript, live = self.transcript, self.live
         speakers = {self.space.digest(m.speaker) for m in messages if m.role == "customer" and m.speaker}
@@ -139,10 +138,11 @@ class Session(Struct):
             return
         live.size += sum(size_of(message.text) for message in messages)
         check_size(transcript.revision + len(messages), live.size)
-        # The last few go through again, since a secret can span messages.
-        recent = [*transcript.messages[-TAIL:], *(message.bare() for message in messages)]
-        live.banking = live.banking or is_a_bank(self.space.agent) or is_about_banking(messages)
-        transcript.messages[-TAIL:] = redact(recent, banking=live.banking)
+        before = live.redaction
+        said, live.redaction = redact_live([message.bare() for message in messages], before, self.space.agent)
+        transcript.messages += said
+        if live.redaction.banking and not before.banking:  # so an earlier account number was a bank's
+            transcript.messages = redact(transcript.messages, self.space.agent)
         set_aside_pages(self.space, self.transaction, self.key, transcript)
 
     async def end(self) -> bool:

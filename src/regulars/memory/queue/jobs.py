@@ -15,7 +15,7 @@ from regulars.memory.customers.customer import Customer, Refusal
 from regulars.memory.customers.visits import Visit, filled
 from regulars.memory.documents import Transaction
 from regulars.memory.keyspace import Keyspace
-from regulars.memory.queue.transcript import TAIL, Transcript, all_messages, discard, list_pending
+from regulars.memory.queue.transcript import Transcript, all_messages, discard, list_pending
 
 CLAIM_SECONDS = 10
 RETRY_SECONDS = (1, 5)
@@ -89,7 +89,7 @@ async def _take(space: Keyspace, transaction: Transaction, key: str, transcript:
         for intent in visit.intents
     ]
     messages = await all_messages(transaction, transcript)
-    if len(messages) > TAIL:  # what came later may show that something further back was a secret
+    if transcript.pages:  # later talk may have shown that an account number in one is a bank's
         from regulars.extraction.redaction import redact
 
         messages = await asyncio.to_thread(redact, messages)

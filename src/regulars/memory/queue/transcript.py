@@ -9,6 +9,7 @@ from msgspec import Struct
 from regulars.clock import MINUTE
 from regulars.conversation import Message
 from regulars.extraction.contract import Extraction
+from regulars.extraction.redaction_state import RedactionState
 from regulars.memory.customers.identity import Who
 from regulars.memory.customers.records import Pending, Record, shape_of
 from regulars.memory.customers.visits import Visit, expiry
@@ -19,9 +20,6 @@ from regulars.schema import Parameter
 
 PAGE = 48
 """How many messages of a long live conversation are set aside at a time."""
-
-TAIL = 16
-"""How many of the last messages stay in the transcript itself, for redaction to look back on."""
 
 URGENT_BEFORE = -1e10
 """Urgent work is due before this, and so ahead of all other work."""
@@ -73,8 +71,7 @@ class Live(Struct, omit_defaults=True):
     muted: bool = False
     """It will not be remembered, so its words are not kept."""
     caught_up: bool = False
-    banking: bool = False
-    """An account number in it is a bank account's."""
+    redaction: RedactionState = RedactionState()
 
 
 class Transcript(Stored):
@@ -117,7 +114,7 @@ class Transcript(Stored):
 
 def set_aside_pages(space: Keyspace, transaction: Transaction, key: str, transcript: Transcript) -> None:
     check_at = None if space.storage.atomic else space.storage.clock() + MINUTE
-    while len(transcript.messages) >= PAGE + TAIL:
+    while len(transcript.messages) > PAGE:
         page, transcript.messages = transcript.messages[:PAGE], transcript.messages[PAGE:]
         transcript.pages.append(space.pages + secrets.token_hex(12))
         transaction.put(transcript.pages[-1], Page(page, transcript.expires_at(), key, check_at))

@@ -1,6 +1,8 @@
 """English."""
 
 from regulars.extraction.languages.en.dates import DATES
+from regulars.extraction.languages.en.numbers import NUMBERS
+from regulars.extraction.languages.en.secrets import SECRETS
 from regulars.extraction.languages.language import Language, SummaryWords
 
 ENGLISH = Language(
@@ -9,4 +11,6 @@ ENGLISH = Language(
     summary=SummaryWords(open="still open", settled="settled", due="due"),
     dates=DATES,
     references={},
+    numbers=NUMBERS,
+    secrets=SECRETS,
 )

@@ -1,6 +1,8 @@
 """Spanish."""
 
 from regulars.extraction.languages.es.dates import DATES
+from regulars.extraction.languages.es.numbers import NUMBERS
+from regulars.extraction.languages.es.secrets import SECRETS
 from regulars.extraction.languages.language import Language, SummaryWords
 
 SPANISH = Language(
@@ -19,4 +21,6 @@ SPANISH = Language(
         "account": "cuenta",
         "reference": "referencia",
     },
+    numbers=NUMBERS,
+    secrets=SECRETS,
 )

@@ -1,6 +1,8 @@
 """French."""
 
 from regulars.extraction.languages.fr.dates import DATES
+from regulars.extraction.languages.fr.numbers import NUMBERS
+from regulars.extraction.languages.fr.secrets import SECRETS
 from regulars.extraction.languages.language import Language, SummaryWords
 
 FRENCH = Language(
@@ -19,4 +21,6 @@ FRENCH = Language(
         "account": "compte",
         "reference": "référence",
     },
+    numbers=NUMBERS,
+    secrets=SECRETS,
 )

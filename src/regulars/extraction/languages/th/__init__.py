@@ -2,6 +2,8 @@
 
 from regulars.extraction.languages.language import Language, SummaryWords
 from regulars.extraction.languages.th.dates import DATES
+from regulars.extraction.languages.th.numbers import NUMBERS
+from regulars.extraction.languages.th.secrets import SECRETS
 
 THAI = Language(
     code="th",
@@ -19,4 +21,6 @@ THAI = Language(
         "account": "บัญชี",
         "reference": "เลขอ้างอิง",
     },
+    numbers=NUMBERS,
+    secrets=SECRETS,
 )

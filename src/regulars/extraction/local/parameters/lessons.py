@@ -18,7 +18,7 @@ from regulars.extraction.local.parameters import examples, untaught, wording
 from regulars.extraction.local.parameters.profile import Profile
 from regulars.extraction.local.parameters.taught import Lesson, Teacher
 from regulars.extraction.local.reading import Encodes, Encodings, Reading
-from regulars.extraction.redaction import is_a_bank, redact
+from regulars.extraction.redaction import redact
 from regulars.schema import Agent
 
 _AT_ONCE = 200
@@ -33,7 +33,7 @@ def lessons(agent: Agent, path: str, profiles: Sequence[Profile], encoder: Encod
         arrays = load(stored.read_bytes())
         variables = {key.partition(" ")[2] for key in arrays}
         return {name: Lesson(*(arrays[f"{field} {name}"] for field in Lesson._fields)) for name in variables}
-    learned = _learn(examples.parse(content, agent), profiles, encoder, is_a_bank(agent))
+    learned = _learn(examples.parse(content, agent), profiles, encoder, agent)
     arrays = {
         f"{field} {name}": array for name, own in learned.items() for field, array in own._asdict().items()
     }
@@ -59,7 +59,7 @@ def _digest(content: bytes, agent: Agent) -> str:
 
 
 def _learn(
-    given: Sequence[examples.Example], profiles: Sequence[Profile], encoder: Encodes, banking: bool
+    given: Sequence[examples.Example], profiles: Sequence[Profile], encoder: Encodes, agent: Agent
 ) -> dict[str, Lesson]:
     taught = [p for p in profiles if any(p.parameter.variable in example.labels for example in given)]
     if not taught:
@@ -69,7 +69,7 @@ def _learn(
     spellings, meanings, evidence = np.empty((len(given), wording.BUCKETS), np.float16), [], []
     for start in range(0, len(given), _AT_ONCE):
         batch = given[start : start + _AT_ONCE]
-        readings = [Reading(Task(redact(example.messages, banking=banking))) for example in batch]
+        readings = [Reading(Task(redact(example.messages, agent))) for example in batch]
         encodings = Encodings(encoder)
         encodings.fetch(
             text

@@ -1,0 +1,68 @@
+"""How secrets and references are spoken of in Spanish."""
+
+from regulars.extraction.languages.secret_words import SecretWords
+
+SECRETS = SecretWords(
+    pins=r"""nip (?:codigo|numero)_secreto (?:digitos|numeros)_(?:del?|al)_(?:reverso|atras|dorso)
+    (?:codigo|combinacion)_del?_(?:la_|un_solo_)?(?:seguridad|verificacion|acceso|uso|puerta|portal|porton|alarma)
+    (?:codigo|digitos)(?=(?:_[a-z]+){0,4}_(?:llego|envi(?:o|e|amos|ado|aron)|recibio|mandamos)\b)
+    envi(?:o|e|amos|ado)(?:_[a-z]+){0,2}_(?:codigo|digitos)""",
+    passwords=r"""contra_?[sc]en[iy]?as? (?<=mi\s)contra (?:apellido|nombre)_de_soltera
+    palabra_(?:clave|secreta) clave(?!_(?:interbancaria|de_(?:reserva|rastreo|cliente|confirmacion)))
+    (?:respuesta|pregunta)_(?:secreta|de_seguridad)""",
+    cards="""(?:numeros?|num|no|digitos|datos)_de_(?:(?:la|mi|su|tu)_)?tarjeta(?!_(?:sim|de_(?:socio|fid|puntos)))
+    (?:dieciseis|16)_digitos ultimos_(?:cuatro|4)(?!_(?:dias|meses|anos))""",
+    bank_accounts="""clabe cbu clave_interbancaria
+    cuenta_(?:bancaria|corriente|del?_(?:ahorros?|cheques|banco)) datos_bancarios""",
+    national_ids=r"""d~n~i nie nif curp rfc ine rut cuil cuit cedula pasaporte segur(?:idad|o)_social nss dui
+    imss (?:(?<=mi\s)|(?<=su\s))(?:documento|carnet?|identificacion|run|dpi) licencia_de_conducir
+    tarjeta_sanitaria (?:documento|carnet?|tarjeta)_(?:nacional_)?de_identidad
+    numero_de_(?:documento|identi(?:ficacion|dad))""",
+    births="nacimiento naci(?:o|d[oa])? cumpleanos",
+    hints="""tarjeta codigo (?:tres|cuatro|seis|[346])(?=_digitos) (?:al|del|el)_(?:reverso|dorso) sesion
+    entrar ingresar puerta porton cajero""",
+    accounts="cuenta",
+    references="""pedidos? orden(?:es)? expediente folio referencia reservas? reservacion localizador
+    facturas? recibo seguimiento rastreo guia paquete envio poliza contrato caso reporte incidencia siniestro
+    reclam(?:o|acion) solicitud radicado tramite boleto billete presupuesto cotizacion devolucion confirmacion
+    medidor contador matricula prestamo receta cups empleado soci[oa] multa no(?:vedades|ticias)_del?
+    tarjeta_(?:sim|de_(?:socio|fidelidad|puntos))
+    (?:numero|codigo|clave|cuenta)_de_(?:cliente|soci[oa]|serie|servicio|afiliado|abonado|paciente|suministro)
+    (?:codigo|clave)_de_(?:reserva|seguimiento|rastreo|pedido|confirmacion)""",
+    details=r"""(?<!a\ssu\s)(?<!a\stu\s)(?:telefono|movil|celular) llam[a-z]+_al direccion calle avenida
+    usuario importe monto saldo precio cuant[oa]s? vuelo habitacion piso apartamento modelo articulo lectura
+    cupon kilometraje codigo_(?:postal|promocional|de_(?:descuento|error))""",
+    numbers="numeros?",
+    possessives="mi su tu",
+    names="nombre correo",
+    trouble="olvid[a-z]+ restablec[a-z]+ cambi[a-z]+ recuper[a-z]+ perdi",
+    tasks="olvidada ha_sido",
+    banks="""banco banca caja_de_ahorros santander bbva caixabank banorte banamex bancomer bancolombia
+    sobregiro""",
+    payments="""transferencia domicili(?:ar|acion) a_que_cuenta
+    (?:reembols|devol|devuelv|ingres|abon|deposit|transf)[^.?!]{0,30}_(?:a|en)_(?:mi|esta|la)_cuenta""",
+    not_banks=r"(?:mi|su|tu|el)_banco (?:pague|pagado)(?:_[^\s.?!]+){0,3}?_(?:por|con)(?:_[a-z]+){1,2}",
+    fillers="""si vale claro bueno pues es el mi creo que espere espera momento momentito segundo a ver dejeme
+    busco aqui esta este gracias por favor luego perdon adelante siga digame aja ya de acuerdo empieza termina
+    en hola""",
+    copulas="es son era seria fue sido",
+    links="numeros? digitos el la eh de_(?:credito|debito) termin[a-z]+_en acaba_en",
+    owners="de del para",
+    questions="""cual(?:es)? puede podria digame deme indique(?:me)? confirme necesito ingrese marque
+    me_(?:das?|dices?|indicas?|facilitas?|confirmas?)""",
+    retries="otra_vez de_nuevo repetir deletrear no_(?:coincide|es) siguientes? incorrect[ao]",
+    units="""pesos? dolares soles centavos momento segundos? minutos? horas? dias? semanas? mes(?:es)? anos?
+    veces digitos caracteres personas unidades puntos al_mes""",
+    before_amounts="pague pagar cobr[a-z]+ cuesta debo unos retire",
+    months="enero febrero marzo abril mayo junio julio agosto sep?tiembre octubre noviembre diciembre",
+    ordinals="primero",
+    demands="cual que diga(?:me)? deme indi[a-z]+ confirm[a-z]+ da dice su tu elija ingrese",
+    lead_ins="es era pongo puse escribi usando prueb[ae] dijo ha_dicho",
+    grammar="""no si yo el la los lo le me se mi su un una y pero o por para con de del en que muy demasiado
+    cual ya ahora gracias ningun[ao]? siempre todo es esta creo""",
+    states="""(?:in)?correct[ao] (?:in)?valid[ao] (?:bloque|caduc|olvid|rechaz|cambi|envi|acept)ad[ao]
+    imposible (?:venc|restablec)id[ao] nueva mism[ao] problema urgente corta larga funciona sirve entra
+    minusculas mayusculas""",
+    refusals="no_(?:[a-z]+_){0,2}(?:se|acuerdo|recuerdo|tengo) olvid[a-z]+ ni_idea por_que prefiero_no",
+    conjunctions="y pero porque gracias por o",
+)
