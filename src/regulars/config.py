@@ -262,3 +262,5 @@ def _llm_problems(llm: dict[str, Any]) -> Iterator[str]:
         yield "llm.timeout_seconds: must be above 0 and at most 3,600"
     if llm.get("max_input_characters", 1_000) < 1_000:
         yield "llm.max_input_characters: must be at least 1,000"
+    if (tokens := llm.get("max_output_tokens")) is not None and tokens < 256:
+        yield "llm.max_output_tokens: must be at least 256"

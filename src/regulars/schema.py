@@ -63,6 +63,7 @@ class LLM(Struct, frozen=True, omit_defaults=True):
     api_version: str | None = None
     timeout_seconds: float = 60
     max_input_characters: int = 48_000
+    max_output_tokens: int | None = None
 
 
 class Agent(Struct, frozen=True, omit_defaults=True):

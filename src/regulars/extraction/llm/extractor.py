@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from regulars.conversation import Message
 from regulars.errors import ExtractionError, ExtractorUnavailableError
 from regulars.extraction.check import check
-from regulars.extraction.contract import EarlierRequest, Extraction, Task
+from regulars.extraction.contract import EarlierRequest, Extraction, Request, Task
 from regulars.extraction.llm import prompt
+from regulars.extraction.llm.answer import read_answer, schema
 from regulars.extraction.llm.endpoint import Endpoint, TimedOutError, TooLongError
 from regulars.schema import LLM
 
@@ -18,7 +19,7 @@ CONCURRENCY = 8
 
 _PIECE = 1_000  # The longest line that is sent, and so the smallest part.
 _OWN = "\0"  # Starts the id of a request from an earlier part, as no stored id does.
-_GREETING = Task([Message("customer", "Hello")])  # What any working endpoint answers in time.
+_GREETING = [Message("customer", "Hello")]  # What any working endpoint answers in time.
 
 
 class LLMExtractor:
@@ -36,13 +37,18 @@ class LLMExtractor:
         slots, outage = self._slots, None
         while not outage and (left := {n: task for n, task in enumerate(tasks) if n not in results}):
             tried = await self._attempt(endpoint, left, slots)
+            outage = await self._find_outage(endpoint, [(tasks[n], result) for n, result in tried.items()])
             for n, result in tried.items():
-                if isinstance(result, TimedOutError) and not outage:
-                    result = await self._after_timeout(endpoint, tasks[n], result, alone=len(tried) == 1)
-                    if isinstance(result, Extraction):  # it queued at a server that takes one at a time
-                        slots = asyncio.Semaphore(1)
-                if isinstance(result, ExtractorUnavailableError):
-                    outage = outage or result
+                if outage and isinstance(result, ExtractionError):
+                    result = outage
+                elif isinstance(result, TimedOutError):
+                    if len(tried) > 1:  # it may have queued at a server that takes one at a time
+                        result = await self._outcome(endpoint, tasks[n])
+                        slots = asyncio.Semaphore(1) if isinstance(result, Extraction) else slots
+                    if isinstance(result, TimedOutError):
+                        result = ExtractionError(*result.args)
+                    elif isinstance(result, ExtractorUnavailableError):
+                        outage = result
                 results[n] = result
         if not outage:
             return [results[n] for n in range(len(tasks))]
@@ -69,7 +75,7 @@ class LLMExtractor:
     async def _attempt(
         self, endpoint: Endpoint, tasks: dict[int, Task], slots: asyncio.Semaphore
     ) -> dict[int, Extraction | ExtractionError]:
-        """The results up to the first outage or timeout. The rest would only wait for the same fault."""
+        """The results up to the first fault, which the rest might only meet too."""
         results: dict[int, Extraction | ExtractionError] = {}
         stopped = False
 
@@ -78,20 +84,26 @@ class LLMExtractor:
             async with slots:
                 if not stopped:
                     results[n] = await self._outcome(endpoint, tasks[n])
-                    stopped |= isinstance(results[n], ExtractorUnavailableError)
+                    stopped |= isinstance(results[n], ExtractionError)
 
         await asyncio.gather(*map(attempt, tasks))
         return results
 
-    async def _after_timeout(
-        self, endpoint: Endpoint, task: Task, timeout: TimedOutError, *, alone: bool
-    ) -> Extraction | ExtractionError:
-        """Whose fault it was. A conversation that hangs the model must not pass for an outage for ever."""
-        greeting = await self._outcome(endpoint, _GREETING)
-        if isinstance(greeting, ExtractorUnavailableError):
-            return greeting
-        result = timeout if alone else await self._outcome(endpoint, task)
-        return ExtractionError(*result.args) if isinstance(result, TimedOutError) else result
+    async def _find_outage(
+        self, endpoint: Endpoint, outcomes: list[tuple[Task, Extraction | ExtractionError]]
+    ) -> ExtractorUnavailableError | None:
+        """Return the fault if it is the endpoint's, which it is when a mere greeting fails too.
+
+        Otherwise one bad conversation could stall the queue, or an unpaid bill mark every one as failed.
+        """
+        failed = [(task, fault) for task, fault in outcomes if isinstance(fault, ExtractionError)]
+        for _, fault in failed:
+            if isinstance(fault, ExtractorUnavailableError) and not isinstance(fault, TimedOutError):
+                return fault
+        if not failed:
+            return None
+        greeting = await self._outcome(endpoint, Task(_GREETING, failed[0][0].parameters))
+        return ExtractorUnavailableError(*greeting.args) if isinstance(greeting, ExtractionError) else None
 
     async def _outcome(self, endpoint: Endpoint, task: Task) -> Extraction | ExtractionError:
         try:
@@ -106,19 +118,22 @@ class LLMExtractor:
         question: list[Message] = []  # the end of the previous part, which this one may answer
         while unread:
             lines = _take(unread, limit)
-            own = [EarlierRequest(f"{_OWN}{n}", r.text) for n, r in enumerate(so_far.requests) if r.open]
+            own = [
+                EarlierRequest(f"{_OWN}{n}", r.text, r.reference, r.promise)
+                for n, r in enumerate(so_far.requests)
+            ]
             continued = {request.continues for request in so_far.requests}
             others = [earlier for earlier in task.earlier if earlier.id not in continued]
             part = Task([*question, *lines], task.parameters, [*others, *own], task.date)
             try:
-                answer = await endpoint.ask(prompt.messages(part), prompt.schema(part))
+                answer = await endpoint.ask(prompt.messages(part), schema(part))
             except TooLongError:
                 if len(lines) == 1 or _size(lines) <= _PIECE:
                     raise
                 limit = _size(lines) // 2
                 unread.extendleft(reversed(lines))
                 continue
-            so_far = _extend(so_far, prompt.read_answer(answer, part))
+            so_far = _extend(so_far, read_answer(answer, part))
             if unread:  # nothing unchecked is shown to the model as fact
                 so_far = await asyncio.to_thread(check, task, so_far)
             question = lines[-1:] if lines[-1].role == "agent" else []
@@ -127,7 +142,7 @@ class LLMExtractor:
 
 def _pieces(message: Message) -> list[Message]:
     if len(message.text) <= _PIECE:
-        return [message] if message.text.strip() else []
+        return [message] if message.text.strip() or message.role == "tool" else []
     text, pieces = message.text, []
     start = 0
     while start < len(text):
@@ -140,7 +155,7 @@ def _pieces(message: Message) -> list[Message]:
 
 
 def _size(lines: Sequence[Message]) -> int:
-    return sum(len(line.text) + len("C: \n") for line in lines)
+    return sum(len(prompt.line_of(line)) + 1 for line in lines)
 
 
 def _take(unread: deque[Message], limit: int) -> list[Message]:
@@ -156,15 +171,31 @@ def _extend(earlier: Extraction, later: Extraction) -> Extraction:
     for request in later.requests:
         if request.continues and request.continues.startswith(_OWN):
             n = int(request.continues.removeprefix(_OWN))
-            requests[n] = replace(requests[n], open=request.open)
+            requests[n] = _updated(requests[n], request)
         else:
             requests.append(request)
+    parameters = {}
+    for variable in earlier.parameters | later.parameters:
+        taken_back = later.cleared.get(variable)
+        before = earlier.parameters.get(variable, [])
+        if taken_back and before and before[-1].value == taken_back.value:
+            before = []
+        parameters[variable] = before + later.parameters.get(variable, [])
+    restated = {(variable, said.value) for variable, found in later.parameters.items() for said in found}
+    cleared = {
+        variable: said for variable, said in earlier.cleared.items() if (variable, said.value) not in restated
+    }
     return Extraction(
         name=later.name or earlier.name,
         requests=requests,
         notes=earlier.notes + later.notes,
-        parameters={
-            variable: earlier.parameters.get(variable, []) + later.parameters.get(variable, [])
-            for variable in earlier.parameters | later.parameters
-        },
+        parameters=parameters,
+        cleared=cleared | later.cleared,
     )
+
+
+def _updated(request: Request, later: Request) -> Request:
+    """Return a request as a later part leaves it. Its promise stands until it is replaced or kept."""
+    promised = request if later.open and not later.promise else later
+    reference = later.reference or request.reference
+    return replace(request, open=later.open, promise=promised.promise, due=promised.due, reference=reference)
