@@ -39,7 +39,11 @@ def refusal(data, **options):
 
 
 def talk(conversation):
-    return [(message.role, message.text) for message in conversation.messages]
+    return [(message.role, message.text) for message in conversation.messages if message.role != "tool"]
+
+
+def tools(conversation):
+    return [(message.name, message.ok) for message in conversation.messages if message.role == "tool"]
 
 
 def times(conversation):

@@ -144,7 +144,13 @@ def at(cell, **options):
     ],
 )
 def test_a_time_is_the_same_instant_however_it_is_written(text, options):
-    assert times(one(text, **options)) == ["2027-02-01T14:30:00+00:00"]
+    assert one(text, **options).span == (1801492200,) * 2
+
+
+@pytest.mark.parametrize(("time", "zone"), [("18:30-08:00", "Asia/Tokyo"), ("18:30", "America/Los_Angeles")])
+def test_a_time_keeps_its_offset_and_so_its_day(time, zone):
+    text = f"role,text,time\ncustomer,hi,2027-02-01 {time}"
+    assert times(one(text, timezone=zone)) == ["2027-02-01T18:30:00-08:00"]
 
 
 @pytest.mark.parametrize(

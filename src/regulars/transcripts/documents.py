@@ -11,6 +11,7 @@ from regulars.transcripts.fields import plain
 from regulars.transcripts.formats import activities, amazon, messages, rows, vcon
 from regulars.transcripts.lines import Line, bounded
 from regulars.transcripts.options import ReadOptions
+from regulars.transcripts.platforms import PLATFORMS
 
 _START = re.compile(r"\s*(//|\{|\[\s*(\{|\[|\]|$))")
 _NOT_SPACE = re.compile(r"\S")
@@ -90,6 +91,9 @@ def _read_values(values: Iterable[_Value], options: ReadOptions, depth: int = 0)
         items = next((each for each in (value, *map(record.get, _WRAPPERS)) if isinstance(each, list)), None)
         if isinstance(value, Draft):
             yield value
+        elif platform := next((each for each in PLATFORMS.values() if each.matches(record)), None):
+            if platform.has_ended(record):  # a log of webhooks has the call's earlier events too
+                yield platform.read(record, place, options)
         elif reader := _reader_of_whole(record, options):
             has_whole = True
             yield reader(record, place, options)

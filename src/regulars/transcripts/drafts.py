@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import msgspec
@@ -34,6 +34,7 @@ class Draft:
     contact: str | None = None
     authenticated: bool | None = None
     verified: bool | None = None
+    international: bool = False
     started: datetime | None = None
     ended: datetime | None = None
     customer_name: str | None = None
@@ -62,6 +63,16 @@ class Draft:
             self.messages.append(Message("customer", text, at, speaker))
         elif side == "agent" and text.strip():
             self.messages.append(Message("agent", text, at))
+
+    def add_tool_call(self, name: str | None, *, ok: bool, at: datetime | None = None) -> None:
+        """Hanging up is a tool on every voice platform, and says nothing of what was done."""
+        if name and plain(name) != "endcall":
+            self.messages.append(Message.tool(name, ok=ok, at=at))
+
+    def call_with(self, number: str | None) -> None:
+        """It is a call, from a source that gives numbers with their country code."""
+        self.identify({"channel": VOICE, "phone": number})
+        self.international = True
 
     def identify(self, values: Mapping[str, Any]) -> None:
         """Take the fields of `fields.IDENTITY`."""
@@ -122,7 +133,8 @@ class Draft:
 
         A dated conversation is known by how it opens, so a later export with more of it keeps the id.
         """
-        first = next((n for n, each in enumerate(self.messages) if each.role == "customer" and each.at), None)
-        opening = self.messages if first is None else self.messages[: first + 1]
-        content = [(message.role, plain(message.text), message.at) for message in opening]
+        talk = [message for message in self.messages if message.role != "tool"]
+        first = next((n for n, each in enumerate(talk) if each.role == "customer" and each.at), None)
+        opening = talk if first is None else talk[: first + 1]
+        content = [(each.role, plain(each.text), each.at and each.at.astimezone(UTC)) for each in opening]
         return hashlib.blake2b(msgspec.json.encode(content), digest_size=6).hexdigest()

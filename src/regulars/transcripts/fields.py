@@ -28,7 +28,14 @@ MESSAGE: Aliases = {
     "text": "text content messagetext utterance body message",
     "time": "at timestamp datetime sentat createdat created absolutetime starttime ts time date",
 }
+VISIBILITY: Aliases = {
+    "private": "private isprivate internal isinternal privatenote isprivatenote internalnote isnote",
+    "public": "public ispublic publiccomment commentpublic",
+    "visibility": "visibility",
+    "kind": "messagetype commenttype parttype type kind",
+}
 
+_PRIVATE_KINDS = {"private", "internal", "note", "privatenote", "internalnote", "whisper"}
 _NO_VALUE = re.compile(
     r"|null|none|nan|na|n/a|nil|undefined|unknown|anonymous|-|\\n|#n/a|#(?:null|div/0|value|ref|name|num)[!?]",
     re.IGNORECASE,
@@ -77,3 +84,24 @@ def as_flag(value: object, field: str) -> bool | None:
     if word not in _TRUE | _FALSE:
         raise InputError(f"{field} must be true or false")
     return word in _TRUE
+
+
+def text_of(content: object) -> str:
+    """The words of a message, whose content may be a list of parts, such as images and tool results."""
+    if isinstance(content, list):
+        parts = (
+            part.get("text", part.get("transcript")) if isinstance(part, dict) else part for part in content
+        )
+        return "\n".join(filter(None, map(text_of, parts)))
+    if isinstance(content, dict) and "value" in content:
+        return text_of(content["value"])
+    if content is None or isinstance(content, str):
+        return content or ""
+    raise InputError(f"its text must be a string, not {type(content).__name__}")
+
+
+def is_private(values: Mapping[str, object]) -> bool:
+    """Whether the fields of `VISIBILITY` mark a note between agents, which the customer never saw."""
+    kinds = {plain(str(values.get(field))) for field in ("visibility", "kind")}
+    is_hidden = as_flag(values.get("private"), "private") or as_flag(values.get("public"), "public") is False
+    return is_hidden or not kinds.isdisjoint(_PRIVATE_KINDS)

@@ -12,8 +12,9 @@ from regulars.errors import InputError
 DateOrder = Literal["dmy", "mdy", "ymd"]
 Side = Literal["customer", "agent", "ignore", "text"]
 Column = Literal[
-    "conversation", "role", "text", "time", "channel", "user", "phone", "contact", "authenticated", "verified"
-]
+    "conversation", "role", "text", "time", "private", "public", "tool", "ok",
+    "channel", "user", "phone", "contact", "authenticated", "verified",
+]  # fmt: skip
 
 
 class ReadOptions(Struct, frozen=True, kw_only=True):

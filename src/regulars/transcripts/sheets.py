@@ -1,8 +1,10 @@
 """CSV as spreadsheets save it: any usual separator, a title above the headings, and marks for "no value"."""
 
-import csv
+import importlib.util
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
+from types import ModuleType
 
 from regulars.errors import InputError
 from regulars.transcripts.fields import is_no_value, plain
@@ -22,7 +24,7 @@ def separator_of(line: str, headings: set[str]) -> str | None:
 
 def rows(lines: Iterable[Line], separator: str) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not blank, with the number of its first line."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))  # a Dataverse cell holds a megabyte
+    csv = _own_csv()
     numbers: list[int] = []
 
     def texts() -> Iterator[str]:
@@ -37,6 +39,21 @@ def rows(lines: Iterable[Line], separator: str) -> Iterator[tuple[int, list[str]
             numbers.clear()
     except csv.Error:
         raise InputError(f"the row at line {numbers[0]} has a quote that is not closed or doubled") from None
+
+
+@cache
+def _own_csv() -> ModuleType:
+    """A second instance of the standard parser, whose limit on a cell is not the whole process's.
+
+    The usual limit is 131,072 characters, and a Dataverse cell holds a megabyte.
+    """
+    spec = importlib.util.find_spec("_csv")
+    assert spec
+    assert spec.loader
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(MAX_CHARACTERS)
+    return module
 
 
 def value_of(cell: str, field: str) -> str | None:

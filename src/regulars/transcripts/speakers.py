@@ -21,13 +21,16 @@ _WORDS = {
     "agent": "agent agente assistant ai bot chatbot custombot ivr skill system operator representative rep "
     "advisor adviser conseiller expert supervisor support supportagent customerservice customersupport "
     "liveagent humanagent virtualagent asistente asesor conseillère เจ้าหน้าที่ พนักงาน แอดมิน",
-    "ignore": "tool function developer",
+    "ignore": "tool function developer privatenote internalnote whisper",
 }
+_PRIVATE = re.compile(r"\((?:(?:private|internal)(?: note)?|note|whisper)\)", re.IGNORECASE)
 _SIDES = {plain(word): side for side, words in _WORDS.items() for word in words.split()}
 
 
 def side_of(label: str, options: ReadOptions) -> str | None:
     """The `Side` that a label stands for, if anything says."""
+    if _PRIVATE.search(label):
+        return "ignore"
     return chosen_side(label, options) or _SIDES.get(usual_word(label))
 
 

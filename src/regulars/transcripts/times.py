@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
@@ -23,7 +23,10 @@ _UNREADABLE = "a time cannot be read; write it like 2027-01-31T09:30:00Z or as s
 
 
 def read_time(value: object, options: ReadOptions, *, zone: str | None = None) -> datetime | None:
-    """The instant, or None for a blank or a clock with no date. `zone` is the format's own rule, if any."""
+    """The instant, in its own offset, or None for a blank or a clock with no date.
+
+    `zone` is the format's own rule, if any.
+    """
     if value is None or (isinstance(value, str) and not value.strip()):
         return None
     try:
@@ -34,7 +37,8 @@ def read_time(value: object, options: ReadOptions, *, zone: str | None = None) -
             if not (zone := options.timezone or zone):
                 raise InputError("a time names no time zone; pass --timezone, such as UTC or Europe/Paris")
             moment = moment.replace(tzinfo=ZoneInfo(zone))
-        return moment.astimezone(UTC)
+        # A fixed offset keeps the local date, and unlike a zone subtracts rightly across a change of clocks.
+        return moment.astimezone(UTC).astimezone(timezone(moment.utcoffset() or timedelta()))
     except InputError:
         raise
     except (ValueError, OverflowError):

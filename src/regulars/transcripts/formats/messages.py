@@ -9,7 +9,20 @@ import msgspec
 from regulars.conversation import Value
 from regulars.errors import InputError
 from regulars.transcripts.drafts import Draft
-from regulars.transcripts.fields import ANY_TIME, IDENTITY, MESSAGE, SPAN, as_flag, as_id, find, plain
+from regulars.transcripts.fields import (
+    ANY_TIME,
+    IDENTITY,
+    MESSAGE,
+    SPAN,
+    VISIBILITY,
+    as_flag,
+    as_id,
+    find,
+    is_private,
+    plain,
+    text_of,
+)
+from regulars.transcripts.formats.tool_calls import ToolCalls, is_tool_item
 from regulars.transcripts.options import ReadOptions
 from regulars.transcripts.speakers import is_prompt, known_side, person
 from regulars.transcripts.times import on_day, read_time
@@ -36,10 +49,10 @@ _PROPER_NAMES = {
     "parameters": "parameters",
     "group": "group",
 }
-_MESSAGE_FIELDS = {**MESSAGE, "speaker": "userid customerid user speaker name", "day": "date"}
+_MESSAGE_FIELDS = {**MESSAGE, **VISIBILITY, "speaker": "userid customerid user speaker name", "day": "date"}
 _OPENAI_KEYS = {
     "id", "type", "role", "name", "content", "status", "phase", "refusal", "annotations", "audio",
-    "tool_calls", "tool_call_id", "function_call",
+    "tool_calls", "tool_call_id", "function_call", "ok",
 }  # fmt: skip
 
 
@@ -58,9 +71,10 @@ def read(record: dict[str, Any], place: str, options: ReadOptions) -> Draft:
         draft.parameters = _typed(
             values.get("parameters") or {}, dict[str, Value | list[Value]], "parameters"
         )
+        calls = ToolCalls()
         for number, message in enumerate(_typed(values["messages"], list[dict[str, Any]], "messages"), 1):
             try:
-                _add(message, draft, options)
+                _add(message, calls, draft, options)
             except InputError as error:
                 raise InputError(f"message {number}: {error}") from None
         if "started" in keys and not (plain(keys["started"]) in ANY_TIME.split() and draft.is_dated):
@@ -68,36 +82,19 @@ def read(record: dict[str, Any], place: str, options: ReadOptions) -> Draft:
     return draft
 
 
-def text_of(content: object) -> str:
-    """The words of a message, whose content may be a list of parts, such as images and tool results."""
-    if isinstance(content, list):
-        parts = (
-            part.get("text", part.get("transcript")) if isinstance(part, dict) else part for part in content
-        )
-        return "\n".join(filter(None, map(text_of, parts)))
-    if isinstance(content, dict) and "value" in content:
-        return text_of(content["value"])
-    if content is None or isinstance(content, str):
-        return content or ""
-    raise InputError(f"its text must be a string, not {type(content).__name__}")
-
-
 def is_chat_item(item: dict[str, Any]) -> bool:
     """Whether it is in OpenAI's own form, and so says nothing of which conversation it belongs to."""
     is_own_id = str(item.get("id", "msg")).startswith("msg")
-    return _is_tool_item(item) or ("role" in item and item.keys() <= _OPENAI_KEYS and is_own_id)
+    return is_tool_item(item) or ("role" in item and item.keys() <= _OPENAI_KEYS and is_own_id)
 
 
-def _is_tool_item(message: dict[str, Any]) -> bool:
-    """Whether it is a call, a result or reasoning, which the Responses API lists among the messages."""
-    kind = message.get("type")
-    return isinstance(kind, str) and kind.endswith(("_call", "_output", "reasoning"))
-
-
-def _add(message: dict[str, Any], draft: Draft, options: ReadOptions) -> None:
-    if _is_tool_item(message):
-        return
+def _add(message: dict[str, Any], calls: ToolCalls, draft: Draft, options: ReadOptions) -> None:
     values = {field: message[key] for field, key in _message_keys(tuple(message)).items()}
+    at = read_time(on_day(values.get("time"), values.get("day")), options, zone="UTC")
+    for name, ok in calls.results_in(message):
+        draft.add_tool_call(name, ok=ok, at=at)
+    if is_tool_item(message) or is_private(values):
+        return
     label = as_id(values.get("role"), "role")
     if label is None:
         raise InputError("it has no role, so the file does not say who spoke")
@@ -110,7 +107,7 @@ def _add(message: dict[str, Any], draft: Draft, options: ReadOptions) -> None:
     draft.say(
         side,
         text_of(values.get("text")) or _spoken(message.get("audio")),
-        read_time(on_day(values.get("time"), values.get("day")), options, zone="UTC"),
+        at,
         person(label) if speaker in (None, label) else speaker,
     )
 

@@ -8,9 +8,18 @@ from functools import lru_cache
 from typing import Any
 
 from regulars.errors import InputError
+from regulars.tool_results import reports_failure
 from regulars.transcripts.drafts import Draft
-from regulars.transcripts.fields import IDENTITY, MESSAGE, as_flag, find, plain
-from regulars.transcripts.formats.messages import text_of
+from regulars.transcripts.fields import (
+    IDENTITY,
+    MESSAGE,
+    VISIBILITY,
+    as_flag,
+    find,
+    is_private,
+    plain,
+    text_of,
+)
 from regulars.transcripts.options import ReadOptions
 from regulars.transcripts.sheets import value_of
 from regulars.transcripts.speakers import is_prompt, known_side, person
@@ -23,11 +32,14 @@ _CONVERSATION = (
 _COLUMNS = {
     **MESSAGE,
     **IDENTITY,
+    **VISIBILITY,
     "conversation": _CONVERSATION,
     "speaker": "speakerid senderid authorid speaker sender author name",
     "day": "date calldate chatdate conversationdate",
     "turn": "turn turnindex turnnumber index sequence",
     "id": "id",
+    "tool": "toolname tool functionname name",
+    "ok": "ok success successful",
 }
 _MAY_PART = {"id", "user", "phone", "contact"}
 _MISFIT = "the row does not fit the headings; quote any text that holds the separator"
@@ -140,6 +152,11 @@ def _fill(draft: Draft, thread: list[tuple[str, dict[str, Any]]], options: ReadO
     for place, values in thread:
         with draft.reading(place):
             text, label = text_of(values["text"]), "" if values["role"] is None else str(values["role"])
+            if is_private({field: _cell(values, field) for field in VISIBILITY}):
+                continue
+            if plain(label) in ("tool", "function"):
+                ok = as_flag(_cell(values, "ok"), "ok") is not False and not reports_failure(text)
+                draft.add_tool_call(_cell(values, "tool"), ok=ok, at=_time(values, options))
             if not text.strip() or (has_prompt and is_prompt(label, options)):
                 continue
             side = known_side(label, options)

@@ -11,7 +11,7 @@ from msgspec import Struct
 from regulars.conversation import VOICE
 from regulars.errors import InputError
 from regulars.transcripts.drafts import Draft
-from regulars.transcripts.fields import plain
+from regulars.transcripts.fields import plain, text_of
 from regulars.transcripts.formats import labelled, labels, messages
 from regulars.transcripts.options import ReadOptions
 from regulars.transcripts.speakers import UNKNOWN_SPEAKER, chosen_side, side_of
@@ -112,7 +112,7 @@ def _add_text(
 ) -> None:
     if not plain(dialog.mediatype or dialog.mimetype or "text").startswith("text"):
         raise InputError("a dialog is not plain text; whole emails and multipart messages are not read")
-    text = messages.text_of(_body(dialog))
+    text = text_of(_body(dialog))
     if is_alone and labels.is_turn(text.lstrip().partition("\n")[0], options):
         _add_transcript([dialog], at, draft, options)
         return
@@ -139,7 +139,7 @@ def _add_transcript(versions: list[_Part], at: datetime | None, draft: Draft, op
         faults = [part.fault.problem for part in parts if part.fault]
         if parts and not faults:
             for message in (message for part in parts for message in part.messages):
-                draft.say(message.role, message.text, message.at or at, message.speaker)
+                draft.messages.append(msgspec.structs.replace(message, at=message.at or at))
             return
         problem = problem or next(iter(faults), "")
     raise InputError(f"in its transcript, {problem}" if problem else "its transcript does not say who spoke")
