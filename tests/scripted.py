@@ -1,11 +1,13 @@
 """An extractor that does as each message says, for tests of everything around extraction.
 
 A message such as `name: Nadia Okafor`, `Tier: gold` or `promised: refund for the blender` is its own quote.
+A request may go on with `| promise | due | reference`. `closes: lamp` settles the earlier requests that have
+that word, and `chases: lamp | new words | promise | due` continues them.
 """
 
 import asyncio
 import json
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 from regulars import Agent, Child, Conversation, Identity, Message, Parameter
 from regulars.errors import ExtractionError
@@ -28,6 +30,7 @@ AGENT = Agent(
 
 PHONE = Identity.voice("+14155550123")
 OTHER_PHONE = Identity.voice("+12025550148")
+CHECKED_PHONE = Identity.voice("+14155550123", authenticated=True)
 CHAT = Identity.chat("u-42", authenticated=True)
 
 
@@ -60,16 +63,23 @@ class ScriptedExtractor:
 
 
 def read(task):
-    found = {"requests": [], "notes": [], "parameters": {}}
+    found = {"requests": [], "notes": [], "parameters": {}, "cleared": {}}
     for message in task.messages:
         key, _, value = message.text.partition(": ")
         if key == "name":
             found["name"] = Finding(value, message.text)
         elif key in ("promised", "failed", "done", "withdrawn", "summary"):
-            found["requests"].append(Request(value, message.text, open=key in ("promised", "failed")))
+            found["requests"].append(request(value, message.text, is_open=key in ("promised", "failed")))
         elif key == "closes":
             settled = [earlier for earlier in task.earlier if value in earlier.text]
             found["requests"] += [Request(e.text, message.text, open=False, continues=e.id) for e in settled]
+        elif key == "chases":
+            word, _, rest = value.partition(" | ")
+            chased = [earlier for earlier in task.earlier if word in earlier.text]
+            found["requests"] += [request(rest or e.text, message.text, continues=e.id) for e in chased]
+        elif key == "no longer":
+            variable, value = value.split()
+            found["cleared"][variable] = Finding(value, message.text)
         elif key == "note":
             found["notes"].append(Finding(value, message.text))
         elif key == "garble":
@@ -80,6 +90,11 @@ def read(task):
             typed = json.loads(value) if key in ("Fraud", "Lines") else value
             found["parameters"].setdefault(key, []).append(Finding(typed, message.text))
     return Extraction(**found)
+
+
+def request(line, quote, *, is_open=True, continues=None):
+    text, promise, due, reference = [part.strip() or None for part in (line + "|||").split("|")[:4]]
+    return Request(text or "", quote, is_open, promise, due and date.fromisoformat(due), reference, continues)
 
 
 def talk(identity, *lines, started=None, ended=None, **fields):

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import msgspec
 from msgspec import Struct
@@ -46,7 +47,12 @@ _ENDLESS_KEY = re.compile(
     rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_KEY_PARTS}}}"""
 )
 _TABLE_LISTS: dict[str, type[Struct]] = {"parameters": Parameter, "children": Child}
-_CASELESS = {"type": str.lower, "mode": str.lower, "region": str.upper}
+_CHOICES = {
+    "type": "must be string, number or boolean",
+    "mode": "must be replace or append",
+    "source": "must be conversation or application",
+}
+_CASELESS = {"type": str.lower, "mode": str.lower, "source": str.lower, "region": str.upper}
 
 
 def load_agent(source: AgentSource) -> Agent:
@@ -142,8 +148,7 @@ def _read_table(table: object, shape: type[Struct], place: str, problems: list[s
             try:
                 fields[key] = msgspec.convert(value, known[key].type)
             except msgspec.ValidationError as error:
-                choices = {"type": "must be string, number or boolean", "mode": "must be replace or append"}
-                problems.append(f"{place}{key}: {choices.get(key, error)}")
+                problems.append(f"{place}{key}: {_CHOICES.get(key, error)}")
     return fields
 
 
@@ -164,6 +169,8 @@ def _agent_problems(agent: dict[str, Any]) -> Iterator[str]:
             yield f"{key}: must be above 0 and at most {most:,}"
     yield from _phone_problems(agent.get("region"), agent.get("own_numbers", ()))
     yield from _pattern_problems(agent.get("secret_patterns", ()))
+    if (timezone := agent.get("timezone")) is not None and not _is_time_zone(timezone):
+        yield f"timezone: must be a name such as America/Chicago or UTC, not {timezone[:60]!r}"
     yield from _llm_problems(agent.get("llm") or {})
 
     defaults = Agent("")
@@ -184,6 +191,14 @@ def _agent_problems(agent: dict[str, Any]) -> Iterator[str]:
             yield "children: a name must not be empty"
         elif count > 1:
             yield f"children: a name must be unique, ignoring case and spaces, but {count} are {name!r}"
+
+
+def _is_time_zone(name: str) -> bool:
+    try:
+        ZoneInfo(name)
+    except (KeyError, OSError, ValueError):
+        return False
+    return True
 
 
 def _is_agent_name(name: str) -> bool:

@@ -1,7 +1,8 @@
 """A conversation as it arrives, and who it is with."""
 
 import hashlib
-from datetime import UTC, datetime, timedelta
+import re
+from datetime import UTC, datetime
 from typing import Literal, Self
 
 import msgspec
@@ -17,6 +18,17 @@ MAX_MESSAGES = 5_000
 MAX_BYTES = 1_000_000
 MAX_ID_LENGTH = 1_000
 
+_PLACEHOLDER = re.compile(
+    r"""[<(\[{]? (?:
+        null | nil | none | (?-i:nan|NaN) | undefined | unset | empty | missing | false | true | \#?n/a | \\n
+        | not[ _-]?(?:set|available|provided|found) | object[ ]object | -1 | 0[0.-]*+ | visitor
+        | (?:guest | anon(?:ymous)? | default | unauthenticated | unknown) (?:[ _-]?(?:user|customer))?
+    ) [>)\]}]?
+    | [\s_.-]*+ | \{\{.*\}\} | \$\{.*\} | \{\} | \[\]  # nothing, or a template that was not filled in
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
 
 class Identity(Struct, frozen=True, rename="camel", omit_defaults=True):
     """Who the application says the customer is. Nothing that a customer says ever sets this."""
@@ -26,6 +38,8 @@ class Identity(Struct, frozen=True, rename="camel", omit_defaults=True):
     authenticated: bool = False
     contact_id: str | None = None
     verified: bool | None = None
+    international: bool = False
+    """The number's source sends country codes, with or without a plus, so `region` does not apply."""
 
     def __post_init__(self) -> None:
         check_ids(channel=self.channel, user=self.user, contactId=self.contact_id)
@@ -40,9 +54,10 @@ class Identity(Struct, frozen=True, rename="camel", omit_defaults=True):
         authenticated: bool = False,
         contact_id: str | None = None,
         verified: bool | None = None,
+        international: bool = False,
     ) -> Self:
         """A call, by the number at the customer's end. `verified=False` marks a failed STIR/SHAKEN check."""
-        return cls(VOICE, number, authenticated, contact_id, verified)
+        return cls(VOICE, number, authenticated, contact_id, verified, international)
 
     @classmethod
     def chat(
@@ -119,6 +134,7 @@ class Conversation(Struct, frozen=True, rename="camel", omit_defaults=True):
     customer_name: str | None = None
     parameters: dict[str, Value | list[Value]] = {}
     group: bool = False
+    international: bool = False
 
     def __post_init__(self) -> None:
         check_ids(id=self.id, channel=self.channel, user=self.user, contactId=self.contact_id)
@@ -138,7 +154,9 @@ class Conversation(Struct, frozen=True, rename="camel", omit_defaults=True):
 
     @property
     def identity(self) -> Identity:
-        return Identity(self.channel, self.user, self.authenticated, self.contact_id, self.verified)
+        return Identity(
+            self.channel, self.user, self.authenticated, self.contact_id, self.verified, self.international
+        )
 
     @property
     def span(self) -> tuple[float, float] | None:
@@ -150,10 +168,16 @@ class Conversation(Struct, frozen=True, rename="camel", omit_defaults=True):
         return (known[0], known[-1]) if known else None
 
     @property
-    def utc_offset(self) -> timedelta | None:
-        """The offset that its times carry. UTC is how most systems write any time, so it tells nothing."""
+    def has_known_start(self) -> bool:
+        return bool(self.started_at) or any(message.at for message in self.messages)
+
+    @property
+    def utc_offset(self) -> int | None:
+        """The offset that its times carry, in seconds. UTC counts as none, as systems write any time so."""
         times = [self.ended_at, self.started_at, *(message.at for message in reversed(self.messages))]
-        return next((offset for time in times if time and (offset := time.utcoffset())), None)
+        return next(
+            (int(offset.total_seconds()) for time in times if time and (offset := time.utcoffset())), None
+        )
 
     @property
     def has_several_customers(self) -> bool:
@@ -167,6 +191,11 @@ class Conversation(Struct, frozen=True, rename="camel", omit_defaults=True):
         talk = [(message.role, message.text) for message in self.messages if message.role != "tool"]
         content = msgspec.json.encode([self.span, talk, self.customer_name, self.parameters], order="sorted")
         return hashlib.blake2b(content, digest_size=8).hexdigest()
+
+
+def is_placeholder(id: str | None) -> bool:
+    """Whether an id only stands for a missing one, as `null`, `guest`, `0` and `{{user_id}}` do."""
+    return id is None or _PLACEHOLDER.fullmatch(id.strip(" \t\r\n\xa0'\"")) is not None
 
 
 def size_of(text: str) -> int:

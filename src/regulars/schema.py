@@ -1,6 +1,6 @@
 """An agent's definition: what it remembers, and the instructions that use it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from msgspec import Struct
@@ -23,7 +23,7 @@ def type_of(value: object) -> str | None:
     return {bool: "boolean", int: "number", float: "number", str: "string"}.get(type(value))
 
 
-class Parameter(Struct, frozen=True):
+class Parameter(Struct, frozen=True, omit_defaults=True):
     """A typed business fact. Nothing but one of `values` is ever stored."""
 
     name: str
@@ -31,6 +31,8 @@ class Parameter(Struct, frozen=True):
     description: str
     values: tuple[Value, ...]
     mode: Literal["replace", "append"]
+    source: Literal["conversation", "application"] = "conversation"
+    """With "application", only the application or a human agent sets it."""
 
     @property
     def variable(self) -> str:
@@ -44,6 +46,11 @@ class Parameter(Struct, frozen=True):
             wanted = value.strip().casefold()
             return next((own for own in self.values if str(own).casefold() == wanted), None)
         return next((own for own in self.values if own == value), None)
+
+
+def extracted(parameters: Iterable[Parameter]) -> tuple[Parameter, ...]:
+    """Return the parameters that a conversation may set."""
+    return tuple(parameter for parameter in parameters if parameter.source == "conversation")
 
 
 class Child(Struct, frozen=True, omit_defaults=True):
@@ -85,6 +92,8 @@ class Agent(Struct, frozen=True, omit_defaults=True):
     model_dir: str | None = None
     secret_patterns: tuple[str, ...] = ()
     llm: LLM | None = None
+    timezone: str | None = None
+    trust_caller_id: bool = False
 
     def parameter(self, name: str) -> Parameter | None:
         return next((p for p in self.parameters if fold(p.name) == fold(name)), None)

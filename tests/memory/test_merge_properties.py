@@ -6,17 +6,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from regulars import Memory
-from regulars.extraction.topics import topic_of
 from regulars.memory.customers.merge import merge
-from regulars.memory.customers.visits import Fact, Intent, Strike, Visit
-from regulars.memory.recall.context import Release
+from regulars.memory.customers.visits import Fact, Mention, Strike, Visit
+from regulars.memory.recall.release import Release
 from regulars.testing import ManualClock
 from tests.scripted import AGENT, CHAT, PHONE, ScriptedExtractor, talk
 
 NOW = 1_800_000_000
-# "The refund" matches both of the others, which do not match each other.
-REQUESTS = ["refund for the lamp", "refund for the blender", "any news on my refund", "change my address"]
-TOPICS = [topic_of(request) for request in REQUESTS]
+REQUESTS = ["refund for the lamp", "refund for the blender", "my refund", "change my address"]
+# "The lamp" is like both of the others, which are not like each other.
+LAMPS = ["refund for the lamp", "refund for the red lamp", "refund for the blue lamp"]
 TIERS, ACTIONS = ["gold", "silver", "bronze"], ["refund", "cancel", "track"]
 
 
@@ -27,10 +26,12 @@ def visits(draw):
         ended = draw(st.integers(10, 20))
         corrects = draw(st.integers(0, 4)) == 0
         started = ended if corrects else ended - draw(st.integers(0, 6))
+        channel = None if corrects else draw(st.sampled_from(["voice", "chat"]))
         for revision in range(1 if corrects else draw(st.integers(1, 2))):
-            topics = draw(st.lists(st.sampled_from(TOPICS), max_size=2, unique=True))
+            texts = draw(st.lists(st.sampled_from(REQUESTS[1:] + LAMPS), max_size=2, unique=True))
             tier, asked = draw(st.sampled_from([None, *TIERS])), draw(st.sets(st.sampled_from(ACTIONS)))
             strikes = st.lists(st.sampled_from([Strike("tier"), Strike("action"), Strike("action", "track")]))
+            quote = "" if corrects else "said"
             drawn.append(
                 Visit(
                     f"c{number}",
@@ -38,13 +39,13 @@ def visits(draw):
                     ended,
                     expires=100,
                     revision=revision,
+                    channel=channel,
                     corrector="human" if corrects else None,
-                    latest={"tier": Fact(tier)} if tier else {},
+                    latest={"tier": Fact(tier, quote)} if tier else {},
                     entries={"action": [Fact(value) for value in sorted(asked)]} if asked else {},
-                    intents=[Intent(f"{number}{t}", t, "", t) for t in topics if draw(st.booleans())],
-                    summary=draw(st.sampled_from(["", f"summary {number}.{revision}"])),
+                    mentions=[Mention(f"{number}{t}", t, quote, draw(st.booleans())) for t in texts],
+                    cleared=draw(st.sampled_from([{}, {}, {"tier": "gold"}])),
                     notes=[Fact(note) for note in draw(st.lists(st.sampled_from("xyz"), unique=True))],
-                    topics=topics,
                     strikes=draw(strikes) if corrects else [],
                 )
             )
@@ -52,7 +53,7 @@ def visits(draw):
 
 
 def released(merged):
-    return Release(AGENT).context(merged, None, pending=False, evidence=True)
+    return [Release(AGENT).context(merged, 20, access, evidence=True) for access in ("all", "caller_id")]
 
 
 @settings(derandomize=True, max_examples=400, deadline=None)
@@ -72,7 +73,7 @@ LINES = st.sampled_from(
         *(f"Tier: {tier}" for tier in TIERS),
         *(f"Action: {action}" for action in ACTIONS),
         *(f"{outcome}: {request}" for outcome in ("promised", "done") for request in REQUESTS),
-        *("name: Nadia", "name: Nadya", "summary: Asked.", "summary: Paid.", "note: order 55501"),
+        *("name: Nadia", "name: Nadya", "note: order 55501"),
     ]
 )
 CONVERSATIONS = st.lists(

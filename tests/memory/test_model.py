@@ -1,6 +1,7 @@
 """Random operations against a simple model, with crashes between any two writes, and with races.
 
 Each conversation leaves one numbered note, so a leak, a resurrection or a loss is a wrong set of numbers.
+It also opens a numbered request, and a call that is not signed in tries to close those that were.
 """
 
 import asyncio
@@ -16,17 +17,29 @@ from regulars import Identity, Memory, open_storage
 from regulars.errors import MemoryOffError, StorageError
 from regulars.memory.queue.jobs import CLAIM_SECONDS
 from regulars.testing import ManualClock
-from tests.scripted import AGENT, CHAT, OTHER_PHONE, PHONE, ScriptedExtractor, stored, talk
+from tests.scripted import (
+    AGENT,
+    CHAT,
+    CHECKED_PHONE,
+    OTHER_PHONE,
+    PHONE,
+    ScriptedExtractor,
+    intents,
+    stored,
+    talk,
+)
 
 CHANNELS = [PHONE, OTHER_PHONE, CHAT]
 CONTACTS = ["C-7", "C-8"]
 EVERYONE = [*CHANNELS, *map(Identity.contact, CONTACTS)]
+VIEWERS = [*EVERYONE, CHECKED_PHONE]
 
 
 class Model:
     def __init__(self):
         self.on = True
         self.notes = {}  # number: (channel, contact id or None)
+        self.signed_in = set()  # the numbers of conversations that were more than caller ID
         self.seen_with = {channel: set() for channel in CHANNELS}
         self.shared = set()
         self.members = {contact: set() for contact in CONTACTS}
@@ -36,18 +49,23 @@ class Model:
         return linked[0] if linked else None
 
     def visible(self, identity):
-        contact = identity.contact_id or self.contact_of(identity)
-        channels = [c for c in CHANNELS if self.contact_of(c) == contact] if contact else [identity]
+        channel = next((c for c in CHANNELS if c.user == identity.user), None)
+        contact = identity.contact_id or self.contact_of(channel)
+        channels = [c for c in CHANNELS if self.contact_of(c) == contact] if contact else [channel]
         mine = {n for n, (via, of) in self.notes.items() if (of == contact if of else via in channels)}
+        if identity.channel == "voice" and not identity.authenticated:
+            mine -= self.signed_in
         return mine if self.on else set()
 
     def drop(self, doomed):
         self.notes = {number: origin for number, origin in self.notes.items() if not doomed(*origin)}
 
-    def say(self, number, channel, contact):
+    def say(self, number, channel, contact, checked):
         if not self.on or (channel in self.shared and not contact):
             return
         self.notes[number] = channel, contact
+        if checked or channel.authenticated:
+            self.signed_in.add(number)
         if contact:
             self.members[contact].add(channel)
             if self.seen_with[channel] - {contact} or channel in self.shared:
@@ -120,7 +138,8 @@ class World:
     def choose(self, number):
         pick = self.random.choice
         channel, contact = pick(CHANNELS), pick(CONTACTS)
-        operations = [("say", number, channel, None)] * 4 + [("say", number, channel, contact)] * 2
+        checked = self.random.random() < 0.3
+        operations = [("say", number, channel, of, checked) for of in [None] * 4 + [contact] * 2]
         operations += [("link", channel, contact)] * 2 + [("unlink", channel, contact)]
         operations += [("forget", pick(EVERYONE)), ("switch", self.random.random() < 0.8)]
         operations += [("replay", pick(list(self.conversations)))] * 2 if self.conversations else []
@@ -128,8 +147,12 @@ class World:
 
     async def do(self, name, *arguments):
         if name == "say":
-            number, channel, contact = arguments
-            self.conversations[number] = talk(replace(channel, contact_id=contact), f"note: mark{number}")
+            number, channel, contact, checked = arguments
+            who = replace(channel, contact_id=contact, authenticated=checked or channel.authenticated)
+            lines = [f"note: mark{number}", f"promised: mark{number}"]
+            lines += [] if who.authenticated else ["closes: signed"]
+            lines[1] += " signed" * who.authenticated
+            self.conversations.setdefault(number, talk(who, *lines, id=str(number), started=self.started))
         if name in ("say", "replay") and arguments[0] in self.conversations:
             if await self.memory.remember(self.conversations[arguments[0]]) == "unidentified":
                 self.conversations.pop(arguments[0], None)  # it left nothing, so again it would be new
@@ -141,7 +164,17 @@ class World:
                 await getattr(self.memory, name)(*arguments)
 
     async def visible(self, identity):
-        return marks((await self.memory.recall(identity)).past_conversation_summary or "")
+        context = await self.memory.recall(identity, evidence=True)
+        notes = marks(" ".join(item.value for item in context.evidence if item.kind == "note"))
+        # No call closes a signed-in request, or shows it to the caller anywhere in the context.
+        assert notes == marks(" ".join(intents(context))) == marks(repr(context))
+        return notes
+
+    def tick(self):
+        """Let time pass, and date the next conversations."""
+        clock = self.memory.storage.clock
+        self.started = clock() + 1
+        clock.advance(seconds=2)
 
 
 def marks(text):
@@ -162,6 +195,7 @@ async def test_crashes_cause_no_leak_no_resurrection_and_no_loss(seed):
     model = Model()
     async with new_world(seed) as world:
         for number in range(50):
+            world.tick()
             name, *arguments = world.choose(number)
             before = copy.deepcopy(model)
             getattr(model, name)(*arguments)
@@ -170,14 +204,14 @@ async def test_crashes_cause_no_leak_no_resurrection_and_no_loss(seed):
             try:
                 await world.do(name, *arguments)
             except StorageError:
-                for identity in EVERYONE:
+                for identity in VIEWERS:
                     assert await world.visible(identity) <= before.visible(identity) | model.visible(identity)
                 world.writes_left = None
                 world.memory.storage.clock.advance(seconds=CLAIM_SECONDS + 1)
                 await world.do(name, *arguments)
             world.writes_left = None
 
-            for identity in EVERYONE:
+            for identity in VIEWERS:
                 assert await world.visible(identity) == model.visible(identity), (number, name, arguments)
             assert marks(await stored(world.memory.storage)) == set(model.notes)
 
@@ -187,8 +221,9 @@ async def test_races_cause_no_leak_and_no_resurrection(seed):
     said, erased = {}, set()
     async with new_world(seed) as world:
         for turn in range(15):
+            world.tick()
             operations = [world.choose(3 * turn + racer) for racer in range(3)]
-            said |= {op[1]: op[2:] for op in operations if op[0] == "say"}
+            said |= {op[1]: op[2:4] for op in operations if op[0] == "say"}
             # What a `forget` could see when it began must be gone, unless a racer moved it first.
             doomed = set()
             if not any(op[0] in ("link", "unlink") or (op[0] == "say" and op[3]) for op in operations):
@@ -203,5 +238,5 @@ async def test_races_cause_no_leak_and_no_resurrection(seed):
             for contact, view in zip(CONTACTS, views, strict=True):
                 assert all(said[number][1] in (None, contact) for number in view)
             for channel in CHANNELS:
-                view = await world.visible(channel)
+                view = await world.visible(replace(channel, authenticated=True))
                 assert view in views or all(said[number] == (channel, None) for number in view)

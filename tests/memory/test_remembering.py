@@ -4,7 +4,20 @@ from msgspec.structs import replace
 from regulars import Memory, Message
 from regulars.clock import DAY
 from regulars.errors import InputError, NotFoundError
-from tests.scripted import ACTION, AGENT, CHAT, LINES, PHONE, TIER, actions, intents, say, stored, talk
+from tests.scripted import (
+    ACTION,
+    AGENT,
+    CHAT,
+    CHECKED_PHONE,
+    LINES,
+    PHONE,
+    TIER,
+    actions,
+    intents,
+    say,
+    stored,
+    talk,
+)
 
 
 async def test_a_returning_customer_is_known(memory, clock):
@@ -13,17 +26,22 @@ async def test_a_returning_customer_is_known(memory, clock):
     await say(memory, PHONE, *lines, id="c1", ended=clock() - 60)
 
     recalled = (await memory.recall(PHONE)).to_dict()
-    at = "2027-01-15T07:59:00Z"
+    at, day = "2027-01-15T07:59:00Z", "2027-01-15"
     assert recalled["pastOpenIntentList"][0].pop("id")
     assert recalled == {
         "status": "known",
         "customerName": "Nadia Okafor",
         "pastConversationSummary": "2027-01-15: Refund for the blender: still open.",
-        "pastOpenIntentList": [{"text": "refund for the blender", "at": at}],
-        "parameters": {"Tier": "gold", "Action": [{"value": "refund", "at": at}]},
+        "pastOpenIntentList": [
+            {"text": "refund for the blender", "at": at, "date": day, "since": day, "overdue": False}
+            | {"promise": None, "due": None, "reference": None, "unconfirmed": []}
+        ],
+        "parameters": {"Tier": "gold", "Action": [{"value": "refund", "at": at, "date": day}]},
         "basis": "callerId",
         "pending": False,
         "evidence": [],
+        "withheld": 0,
+        "reason": None,
     }
 
 
@@ -183,7 +201,7 @@ async def test_a_correction_outranks_conversations_that_started_before_it(memory
     context = await memory.recall(PHONE, evidence=True)
     assert (context.parameters["Tier"], actions(context)) == ("gold", ["track", "cancel"])
     assert context.evidence[0].source == "human"
-    await say(memory, PHONE, "Tier: bronze", started=corrected + 60, ended=corrected + 120)
+    await say(memory, CHECKED_PHONE, "Tier: bronze", started=corrected + 60, ended=corrected + 120)
     assert (await memory.recall(PHONE)).parameters["Tier"] == "bronze"
 
 

@@ -83,7 +83,7 @@ async def test_forget_erases_every_linked_channel(memory, clock):
     assert not any(word in everything for word in ("Nadia", "lamp", "still", "C-7", "4155550123", '"u-42"'))
     assert everything.count("teapot") == 1
     assert (await memory.recall(OTHER_PHONE)).customer_name == "Marcus"
-    await say(memory, PHONE, "Tier: gold")
+    await say(memory, PHONE, "Tier: gold", started=clock() + 1)
     assert (await memory.recall(PHONE)).status == "known"
     assert (await memory.recall(CHAT)).status == "new"
 
@@ -140,7 +140,7 @@ async def test_opting_out_survives_forget(memory, clock):
     clock.advance(minutes=10)
     await memory.opt_in(PHONE)
     assert await say(memory, PHONE, "Tier: gold", ended=clock() - 60) == "opted_out"
-    assert await say(memory, PHONE, "Tier: gold") == "queued"
+    assert await say(memory, PHONE, "Tier: gold", started=clock() + 1) == "queued"
 
 
 async def test_a_number_that_opted_out_stays_out_when_it_comes_with_a_contact_id(quick):
@@ -208,11 +208,11 @@ async def test_a_replay_by_the_contact_id_alone_revives_nothing(quick):
     assert await say(quick, Identity.contact("C-7"), "name: Nadia", id="c1") == "forgotten"
 
 
-async def test_forget_spares_whoever_has_a_former_number(quick):
+async def test_forget_spares_whoever_has_a_former_number(quick, clock):
     await quick.link(PHONE, "C-7")
     await quick.link(PHONE, "C-8")
     await quick.forget(Identity.contact("C-8"))
-    await say(quick, PHONE, "name: Marcus")
+    await say(quick, PHONE, "name: Marcus", started=clock() + 1)
     await quick.forget(Identity.contact("C-7"))
     assert (await quick.recall(PHONE)).customer_name == "Marcus"
 

@@ -96,7 +96,11 @@ async def test_a_correction_has_the_source_of_its_role(runtime, desk):
     await desk.post(f"{SHOP}/correct", json=CALLER | {"variable": "Tier", "value": "silver"})
     await desk.post(f"{SHOP}/close-intent", json=CALLER | {"intent": intent["id"]})
     evidence = (await desk.post(f"{SHOP}/profile", json=CALLER)).json()["context"]["evidence"]
-    assert {(e["value"], e["source"]) for e in evidence} == {(False, "application"), ("silver", "human")}
+    assert {(e["value"], e["source"]) for e in evidence} == {
+        (False, "application"),
+        ("silver", "human"),
+        ("Refund: settled.", "extracted"),
+    }
     assert "gold" in problem(
         await desk.post(f"{SHOP}/correct", json=CALLER | {"variable": "Tier", "value": "tin"}), 400
     )

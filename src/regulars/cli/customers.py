@@ -90,7 +90,7 @@ def _describe(context: Context) -> list[str]:
     for item in context.evidence:
         value = str(item.value).lower() if isinstance(item.value, bool) else item.value
         source = f"“{item.quote}”" if item.quote else item.source
-        lines.append(f"  /{item.variable:{width}}  {value}" + (f"  [{item.id}]" if item.id else ""))
+        lines.append(f"  /{item.variable:{width}}  {value}" + f"  [{item.id}]")
         lines.append(f"   {'':{width}}    {item.at:%Y-%m-%d}, {source}")
     return lines
 

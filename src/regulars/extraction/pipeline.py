@@ -1,17 +1,21 @@
 """From conversations to checked extractions: the steps that memory, the command and the console share."""
 
 import asyncio
+import time
 from collections.abc import Sequence
 
 import msgspec
 
+from regulars.clock import DAY, local_date
 from regulars.conversation import Conversation, Value
 from regulars.errors import ExtractionError, InputError
 from regulars.extraction.check import MAX_NAME, check
 from regulars.extraction.contract import Extraction, Extractor, Finding, Task
 from regulars.extraction.redaction import redact, secrets_in
 from regulars.extraction.text import one_line
-from regulars.schema import Agent, Parameter
+from regulars.schema import Agent, Parameter, extracted
+
+_YEAR_9999 = 253_370_764_800  # nearer the calendar's end, a time zone's offset could overflow it
 
 
 def open_extractor(agent: Agent) -> Extractor:
@@ -55,9 +59,13 @@ async def preview(
         results.append(Extraction())
         if not conversation.has_several_customers:
             known[index] = values
-    tasks = await asyncio.to_thread(
-        lambda: [Task(redact(conversations[n].messages, agent), agent.parameters) for n in known]
-    )
+
+    def task(conversation: Conversation) -> Task:
+        ended = span[1] if (span := conversation.span) else time.time()
+        date = local_date(min(max(ended, DAY), _YEAR_9999), conversation.utc_offset, agent.timezone)
+        return Task(redact(conversation.messages, agent), extracted(agent.parameters), (), date)
+
+    tasks = await asyncio.to_thread(lambda: [task(conversations[n]) for n in known])
     for index, result in zip(known, await extract(extractor, tasks), strict=True):
         results[index] = result if isinstance(result, ExtractionError) else overlay(result, known[index])
     return results

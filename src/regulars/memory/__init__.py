@@ -5,8 +5,9 @@ from regulars.memory.capture.backfill import Backfill
 from regulars.memory.capture.intake import Outcome
 from regulars.memory.capture.live import LiveConversation
 from regulars.memory.capture.sidecar import Sidecar
-from regulars.memory.recall.context import Context, Entry, Evidence, OpenIntent
-from regulars.memory.reports import Channel, Profile, Waiting
+from regulars.memory.customers.corrections import RequestChange
+from regulars.memory.recall.context import Context, Entry, Evidence, OpenIntent, Unconfirmed
+from regulars.memory.reports import Channel, Profile, Receipt, Waiting
 from regulars.memory.stats import Counts
 
 __all__ = [
@@ -21,6 +22,9 @@ __all__ = [
     "OpenIntent",
     "Outcome",
     "Profile",
+    "Receipt",
+    "RequestChange",
     "Sidecar",
+    "Unconfirmed",
     "Waiting",
 ]

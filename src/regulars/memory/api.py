@@ -3,11 +3,12 @@
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import date
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from regulars.clock import Clock
 from regulars.config import DEFAULT_FILE, DEFAULT_STORAGE, AgentSource, load_agent
-from regulars.conversation import Conversation, Identity, Value
+from regulars.conversation import Conversation, Identity, Value, check_ids
 from regulars.errors import ConfirmationError, ExtractionError, InputError
 from regulars.extraction.contract import Extraction, Extractor
 from regulars.memory import reports
@@ -15,14 +16,16 @@ from regulars.memory.capture.backfill import Backfill
 from regulars.memory.capture.intake import Outcome
 from regulars.memory.capture.live import LiveConversation
 from regulars.memory.core import Core
-from regulars.memory.customers import corrections, links, retention
+from regulars.memory.customers import links, retention
+from regulars.memory.customers.corrections import Editor, RequestChange
+from regulars.memory.customers.customer import Customer
 from regulars.memory.customers.identity import Who
 from regulars.memory.customers.visits import Corrector
 from regulars.memory.documents import Transaction, transact
 from regulars.memory.keyspace import Keyspace
 from regulars.memory.queue import jobs
-from regulars.memory.recall.context import Context
-from regulars.memory.reports import Profile, Waiting
+from regulars.memory.recall.context import Basis, Context
+from regulars.memory.reports import Profile, Receipt, Waiting
 from regulars.memory.stats import Counts
 from regulars.storage import Storage, open_storage
 from regulars.storage.erasure import erase_between_turns
@@ -131,9 +134,14 @@ class Memory:
 
     # For human agents and the application
 
-    async def profile(self, identity: Identity) -> Profile:
-        """What a human agent sees: the context with its evidence, and the linked channels."""
-        return await reports.profile(self._space, self._core.release, self._subject(identity))
+    async def profile(self, identity: Identity, *, as_speaker: bool = False) -> Profile:
+        """Return what a human agent sees: the context with its evidence, and the linked channels.
+
+        With `as_speaker`, an identity that is not authenticated gets only what its caller ID releases.
+        """
+        basis: Basis = "authentication" if identity.authenticated else "callerId"
+        who = self._subject(identity)
+        return await reports.profile(self._space, self._core.release, who, basis if as_speaker else None)
 
     async def correct(
         self,
@@ -148,13 +156,46 @@ class Memory:
 
         An append parameter gains an entry, and loses its earlier entries of the value `replacing`.
         """
-        who = self._subject(identity)
-        visit = corrections.correction(self._space, by, variable, value, replacing)
-        await self._change(corrections.apply, who, visit)
+        await self._edit(identity, by, lambda editor: editor.set_value(variable, value, replacing))
+
+    async def set_request(
+        self,
+        identity: Identity,
+        reference: str,
+        *,
+        text: str | None = None,
+        promise: str | None = None,
+        due: date | None = None,
+        close: bool = False,
+        by: Corrector = "application",
+    ) -> RequestChange:
+        """Open, update or close the request that has your own `reference`. A repeat changes nothing.
+
+        A new one needs `text`. What is left out stays, except that a new `promise` brings its own `due`
+        or none, and an empty one clears both. Raises `InputError`, or `MemoryOffError`.
+        """
+        return await self._edit(
+            identity, by, lambda editor: editor.set_request(reference, text, promise, due, close=close)
+        )
 
     async def close_intent(self, identity: Identity, intent: str, *, by: Corrector = "application") -> None:
-        """Close the open intent that has this id."""
-        await self._change(corrections.close_intent, self._subject(identity), by, intent)
+        """Close the open request that has this id, or raise `NotFoundError`."""
+        await self._edit(identity, by, lambda editor: editor.close_request(intent))
+
+    async def add_note(self, identity: Identity, text: str, *, by: Corrector = "application") -> None:
+        """Add a reference or a preference to the summary. Adding it again only renews it."""
+        await self._edit(identity, by, lambda editor: editor.add_note(text))
+
+    async def reword(
+        self, identity: Identity, item: str, value: Value, *, by: Corrector = "application"
+    ) -> None:
+        """Give new words or a new value to the item whose evidence has this id, or raise `NotFoundError`."""
+        await self._edit(identity, by, lambda editor: editor.reword(item, value))
+
+    async def remove(self, identity: Identity, item: str, *, by: Corrector = "application") -> None:
+        """Remove the item whose evidence has this id, or raise `NotFoundError`. No replay brings it back."""
+        await self._edit(identity, by, lambda editor: editor.remove(item))
+        await self.storage.purge()
 
     async def link(self, identity: Identity, contact_id: str) -> None:
         """Join a channel identity to a contact. One that was another's starts afresh."""
@@ -170,26 +211,43 @@ class Memory:
         """All that is held on a customer, as JSON data."""
         return await reports.export(self._space, self._core.release, self._subject(identity))
 
-    async def forget(self, identity: Identity) -> bool:
-        """Erase a customer on all linked channels: memory, links, transcripts and user state.
-
-        False means that the identity is shared by several contacts, each to be forgotten by their id.
-        """
+    async def forget(self, identity: Identity) -> Receipt:
+        """Erase a customer on all linked channels: memory, links, transcripts and user state."""
         who = self._subject(identity)
         await self._core.settle()
-        found, prefixes = await self._change(retention.forget, who)
-        for prefix in prefixes:
+        receipt = await self._change(reports.receipt, who)
+        for prefix in await self._change(retention.forget, who):
             await erase_between_turns(self.storage, prefix)
         await self.storage.purge()
-        return found
+        return receipt
 
-    async def opt_out(self, identity: Identity) -> None:
+    async def forget_conversation(self, identity: Identity, conversation: str) -> Receipt:
+        """Erase all that one conversation left. No replay brings it back. It works while memory is off."""
+        check_ids(conversation=conversation)
+        who = self._subject(identity)
+
+        async def step(transaction: Transaction) -> Receipt:
+            customer = await Customer.load(transaction, who)
+            customer.require_one()
+            editor = Editor(self._space, self._core.release, customer, "application")
+            held = await editor.remove_conversation(conversation)
+            return Receipt(reports.contact_id_of(customer), reports.channels_of(customer), held)
+
+        await self._core.settle()
+        receipt = await transact(self.storage, step)
+        await self.storage.purge()
+        return receipt
+
+    async def opt_out(self, identity: Identity) -> Receipt:
         """Stop remembering and recalling a customer. The choice survives `forget`."""
-        await self._change(retention.set_opted_out, self._subject(identity), opted_out=True)
+        receipt = await self._change(reports.receipt, who := self._subject(identity))
+        await self._change(retention.set_opted_out, who, opted_out=True)
+        return receipt
 
-    async def opt_in(self, identity: Identity) -> None:
-        """Undo `opt_out`, for conversations that start from now on."""
-        await self._change(retention.set_opted_out, self._subject(identity), opted_out=False)
+    async def opt_in(self, identity: Identity) -> Receipt:
+        """Undo `opt_out` on all the channels that it covered, for conversations that start from now on."""
+        await self._change(retention.set_opted_out, who := self._subject(identity), opted_out=False)
+        return await self._change(reports.receipt, who)
 
     # For operators
 
@@ -243,6 +301,14 @@ class Memory:
 
     def _subject(self, identity: Identity) -> Who:
         return self._core.identifier.subject(identity)
+
+    async def _edit(self, identity: Identity, by: Corrector, change: Callable[[Editor], R]) -> R:
+        who = self._subject(identity)
+
+        async def step(transaction: Transaction) -> R:
+            return change(await Editor.load(self._space, self._core.release, transaction, who, by))
+
+        return await transact(self.storage, step)
 
     async def _change(
         self,

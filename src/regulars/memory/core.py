@@ -19,8 +19,9 @@ from regulars.memory.periodic import Sweeper
 from regulars.memory.queue import jobs
 from regulars.memory.queue.transcript import Transcript
 from regulars.memory.queue.worker import Worker
-from regulars.memory.recall.context import Context, Release
+from regulars.memory.recall.context import Context
 from regulars.memory.recall.instructions import render, template_of
+from regulars.memory.recall.release import Release
 from regulars.memory.stats import Stats
 
 _FINISH_SECONDS = 60
@@ -110,9 +111,9 @@ class Core:
         if space.is_off(transaction):
             return Context("off")
         if who is None:
-            return Context("unidentified")
+            return Context("unidentified", reason=self.identifier.why_unidentified(identity))
         customer, now = Customer(transaction, who), self.storage.clock()
-        return customer.context(self.release, now, who.basis, evidence=evidence, own=own)
+        return self.release.to_speaker(customer, now, who.basis, evidence=evidence, own=own)
 
     def render(self, context: Context, child: str | None) -> str:
         return render(template_of(self.space.agent, child), self.space.agent, context)

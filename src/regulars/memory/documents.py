@@ -32,6 +32,10 @@ class Stored(Struct, omit_defaults=True):
         """An empty document is deleted, not written."""
         return False
 
+    @classmethod
+    def upgrade(cls, fields: dict[str, Any]) -> None:
+        """Change the JSON of an earlier format, which does not decode, into today's."""
+
 
 S = TypeVar("S", bound=Stored)
 T = TypeVar("T")
@@ -45,10 +49,14 @@ def _decoder(shape: type) -> msgspec.json.Decoder[Any]:
 
 def decode(document: Document, shape: type[S]) -> S:
     try:
-        value: S = _decoder(shape).decode(document.body)
-    except msgspec.DecodeError:
+        with suppress(msgspec.ValidationError):
+            value: S = _decoder(shape).decode(document.body)
+            return value
+        fields = _decoder(dict).decode(document.body)
+        shape.upgrade(fields)
+        return msgspec.convert(fields, shape)
+    except (msgspec.DecodeError, AttributeError, LookupError, TypeError, ValueError):
         raise StorageError(f"the stored document {document.key} is damaged") from None
-    return value
 
 
 class Transaction:

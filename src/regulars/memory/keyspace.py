@@ -13,9 +13,9 @@ from regulars.schema import Agent
 from regulars.storage.contract import Storage
 from regulars.storage.keys import memory_prefix
 
-FORMAT = 1
+FORMAT = 2
 
-_TICK = 1e-6
+TICK = 1e-6
 
 
 class Manifest(Stored):
@@ -65,6 +65,11 @@ class Keyspace:
             if (manifest := await transaction.fetch(key, Manifest)) is None:
                 manifest = Manifest(FORMAT, secrets.token_bytes(32))
                 transaction.put(key, manifest)
+            elif (
+                manifest.format < FORMAT
+            ):  # an earlier release would drop what it does not know, so shut it out
+                manifest.format = FORMAT
+                transaction.put(key, manifest)
             return manifest
 
         manifest = await transact(storage, read_or_make)
@@ -81,7 +86,7 @@ class Keyspace:
     def stamp(self) -> float:
         """Now, but later than the last stamp, so that events of one instant keep their order."""
         now = self.storage.clock()
-        self._last = self._last + _TICK if now <= self._last < now + 1 else now
+        self._last = self._last + TICK if now <= self._last < now + 1 else now
         return self._last
 
     def switch(self, transaction: Transaction) -> Pauses:

@@ -16,7 +16,8 @@ from regulars.memory.customers.visits import Fact, Visit
 from regulars.memory.documents import Transaction, decode
 from regulars.memory.keyspace import Keyspace
 from regulars.memory.queue.transcript import Transcript, all_messages
-from regulars.memory.recall.context import Context, Release
+from regulars.memory.recall.context import Basis, Context
+from regulars.memory.recall.release import Release
 from regulars.storage.keys import key_of_state
 
 
@@ -35,6 +36,23 @@ class Profile(Struct, frozen=True, rename="camel"):
     contact_id: str | None = None
     channels: list[Channel] = []
     opted_out: bool = False
+    failed: int = 0
+    """How many of their conversations could not be extracted."""
+
+
+class Receipt(Struct, frozen=True, rename="camel"):
+    """Whom an erasure or a choice was about, and whether anything was `held` on them before it.
+
+    It is false only if the identity is `shared` by several contacts, each to be named by their id.
+    """
+
+    contact_id: str | None
+    channels: list[Channel]
+    held: bool
+    shared: bool = False
+
+    def __bool__(self) -> bool:
+        return not self.shared
 
 
 class Waiting(Struct, frozen=True, rename="camel"):
@@ -48,14 +66,36 @@ class Waiting(Struct, frozen=True, rename="camel"):
     error: str | None
 
 
-async def profile(space: Keyspace, release: Release, who: Who) -> Profile:
+async def profile(space: Keyspace, release: Release, who: Who, basis: Basis | None) -> Profile:
+    """With a `basis`, the context holds only what may be released on it."""
     transaction = Transaction(space.storage)
     await transaction.load(space.switch_key, *who.keys)
     if space.is_off(transaction):
         return Profile(Context("off"))
     customer = Customer(transaction, who)
-    context = customer.context(release, space.storage.clock(), None, evidence=True)
-    return Profile(context, _contact_id(customer), _channels(customer), customer.has_opted_out)
+    context = release.to_speaker(customer, space.storage.clock(), basis, evidence=True)
+    failed = sum(
+        pending.failed for record in customer.records.values() for pending in record.pending.values()
+    )
+    return Profile(context, contact_id_of(customer), channels_of(customer), customer.has_opted_out, failed)
+
+
+async def receipt(space: Keyspace, transaction: Transaction, who: Who) -> Receipt:
+    customer = await Customer.load(transaction, who)
+    held = await _holds_anything(space, customer)
+    return Receipt(contact_id_of(customer), channels_of(customer), held, not customer.is_identified)
+
+
+async def _holds_anything(space: Keyspace, customer: Customer) -> bool:
+    now, records = space.storage.clock(), customer.records.values()
+    if any(not visit.is_only_removals for visit in customer.visits(now)) or any(r.pending for r in records):
+        return True
+    if customer.contact and customer.contact.members:
+        return True
+    for prefix in user_state.prefixes(space, customer, shared=False):
+        async for _ in space.storage.scan(prefix):
+            return True
+    return False
 
 
 async def export(space: Keyspace, release: Release, who: Who) -> dict[str, Any]:
@@ -77,12 +117,15 @@ async def export(space: Keyspace, release: Release, who: Who) -> dict[str, Any]:
         async for document in space.storage.scan(prefix)
         if (name := key_of_state(space.agent.name, document.key))
     }
+    context = release.context(customer.visits(now), now, evidence=True)
+    context.pending = bool(transcripts)
     everything: dict[str, Any] = msgspec.to_builtins(
         {
-            "contactId": _contact_id(customer),
-            "channels": _channels(customer),
+            "contactId": contact_id_of(customer),
+            "channels": channels_of(customer),
+            "held": await _holds_anything(space, customer),
             "optedOut": customer.has_opted_out,
-            "memory": release.context(customer.visits(now), None, pending=bool(transcripts), evidence=True),
+            "memory": context,
             "conversations": [_held(visit) for visit in sorted(held, key=lambda visit: visit.ended)],
             "droppedItems": sum(record.dropped for record in records),
             "transcripts": transcripts,
@@ -104,14 +147,15 @@ def _waiting(key: str, transcript: Transcript) -> Waiting:
     )
 
 
-def _contact_id(customer: Customer) -> str | None:
+def contact_id_of(customer: Customer) -> str | None:
     return customer.who.contact_id or (customer.contact.contact_id if customer.contact else None)
 
 
-def _channels(customer: Customer) -> list[Channel]:
+def channels_of(customer: Customer) -> list[Channel]:
     return [
-        Channel(address.channel, address.user, customer.transaction.open(key, ChannelRecord).shared)
+        Channel(address.channel, address.user, record.shared or record.several_names)
         for key, address in customer.addresses().items()
+        for record in [customer.transaction.open(key, ChannelRecord)]
     ]
 
 
@@ -131,8 +175,9 @@ def _held(visit: Visit) -> dict[str, object]:
         "endedAt": moment(visit.ended),
         "expiresAt": moment(visit.expires),
         "values": {slot: [quoted(fact) for fact in facts] for slot, facts in values.items()},
-        "openIntents": [{"id": i.id, "text": i.text, "quote": i.quote} for i in visit.intents],
-        "summary": visit.summary,
+        "takenBack": visit.cleared,
+        "openIntents": [{"id": m.id, "text": m.text, "quote": m.quote} for m in visit.mentions if m.open],
+        "requests": visit.mentions,
+        "summary": " ".join(visit.summaries.values()),
         "notes": [quoted(note) for note in visit.notes],
-        "topics": visit.topics,
     }

@@ -1,7 +1,9 @@
 """Daily counts of what became of conversations. They name no customer."""
 
+import secrets
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 
 from msgspec import Struct
 
@@ -10,6 +12,7 @@ from regulars.memory.documents import Stored, Transaction, transact
 from regulars.memory.keyspace import Keyspace
 
 _DROPPED = "dropped"
+_BATCHES_KEPT = 200
 
 
 class Counts(Struct, frozen=True):
@@ -25,9 +28,17 @@ class Day(Stored):
 
     number: int = 0
     counts: dict[str, int] = {}
+    batches: list[str] = []
+    """The last saves, so that one whose commit landed but reported an error is not added twice."""
 
     def expires_at(self) -> float:
         return self.number * DAY + YEAR
+
+
+class _Batch(Struct):
+    id: str
+    day: int
+    counts: Counter[str]
 
 
 class Stats:
@@ -36,6 +47,7 @@ class Stats:
     def __init__(self, space: Keyspace) -> None:
         self._space = space
         self._unsaved: Counter[str] = Counter()
+        self._saving: _Batch | None = None
 
     def count(self, outcome: str, filled: Iterable[str] = (), dropped: int = 0) -> None:
         self._unsaved.update([outcome, *(f"/{variable}" for variable in filled)])
@@ -43,22 +55,35 @@ class Stats:
             self._unsaved[_DROPPED] += dropped
 
     async def save(self) -> None:
-        if not (counts := self._unsaved):
-            return
-        self._unsaved = Counter()
-        today = self._today()
+        """Add this process's counts to the store. After a failure, the next save tries them again."""
+        while self._saving or self._unsaved:
+            if not self._saving:
+                self._saving, self._unsaved = (
+                    _Batch(secrets.token_hex(4), self._today(), self._unsaved),
+                    Counter(),
+                )
+            batch = self._saving
+            await transact(self._space.storage, partial(self._add, batch))
+            self._saving = None if self._saving is batch else self._saving
 
-        async def add(transaction: Transaction) -> None:
-            day = await transaction.fetch(self._key(today), Day) or Day(today)
-            transaction.put(self._key(today), Day(today, dict(Counter(day.counts) + counts)))
-
-        await transact(self._space.storage, add)
+    async def _add(self, batch: _Batch, transaction: Transaction) -> None:
+        day = await transaction.fetch(self._key(batch.day), Day) or Day(batch.day)
+        if batch.id not in day.batches:
+            counts = Counter(day.counts)
+            counts.update(batch.counts)
+            batches = [*day.batches, batch.id][-_BATCHES_KEPT:]
+            transaction.put(self._key(batch.day), Day(batch.day, dict(counts), batches))
 
     async def total(self, days: int) -> Counts:
         transaction = Transaction(self._space.storage)
         keys = [self._key(self._today() - age) for age in range(days)]
         await transaction.load(*keys)
-        total = sum((Counter(transaction.open(key, Day).counts) for key in keys), self._unsaved.copy())
+        total, saving = self._unsaved.copy(), self._saving
+        for day in (transaction.open(key, Day) for key in keys):
+            total.update(day.counts)
+            saving = None if saving and saving.id in day.batches else saving
+        total.update(saving.counts if saving else ())
+        total = +total
         dropped = total.pop(_DROPPED, 0)
         filled = Counter({name[1:]: total.pop(name) for name in list(total) if name.startswith("/")})
         return Counts(total, filled, dropped)

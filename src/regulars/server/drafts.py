@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from regulars.clock import moment
+from regulars.clock import local_date, moment
 from regulars.config import MAX_FILE_BYTES, PATH_SETTINGS, parse_agent, parse_toml, to_toml
 from regulars.errors import ConfigError, InputError
 from regulars.memory import Context, Entry, OpenIntent
@@ -49,14 +49,14 @@ def as_json(agent: Agent) -> dict[str, Any]:
 
 def sample_context(agent: Agent, now: float) -> Context:
     """A made-up customer who has a value for every variable."""
-    at = moment(now)
+    at, today = moment(now), local_date(now, None, agent.timezone)
     return Context(
         "known",
         customer_name="Nadia Okafor",
-        past_conversation_summary=f"{at:%Y-%m-%d}: Asked for a refund for the blender. It was promised.",
-        past_open_intent_list=[OpenIntent("sample", "refund for the blender", at)],
+        past_conversation_summary=f"{today}: Refund for the blender: still open.",
+        past_open_intent_list=[OpenIntent("sample", "refund for the blender", at, today, today)],
         parameters={
-            p.variable: p.values[0] if p.mode == "replace" else [Entry(p.values[0], at)]
+            p.variable: p.values[0] if p.mode == "replace" else [Entry(p.values[0], at, today)]
             for p in agent.parameters
         },
         basis="authentication",

@@ -57,6 +57,13 @@ class Bucket(MutableMapping[str, Any]):
         self._properties[name] = value
         self._as_typed.pop(name, None)
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if not name.startswith("_") and not hasattr(getattr(type(self), name, None), "__set__"):
+            raise StateError(
+                f"an attribute of {self._name} would not be saved: write [{name!r}] = ... instead"
+            )
+        super().__setattr__(name, value)
+
     def __delitem__(self, name: str) -> None:
         self._check_open()
         del self._properties[name]
@@ -174,6 +181,8 @@ BUILT_IN: dict[str, type[Bucket]] = {
 
 class TurnState:
     """One turn's buckets. A custom one is found by its class, as in `state[Tenant]`."""
+
+    __slots__ = ("_closed", "_keys", "_opened", "_read", "temp")  # any other attribute would not be saved
 
     def __init__(self, keys: dict[type[Bucket], str], read: Callable[[str], bytes | None]) -> None:
         self.temp: dict[str, Any] = {}

@@ -106,7 +106,9 @@ class Recording:
             speaker = activity.user_id if role == "customer" else None
             self._held.append(Message(role, text, speaker=speaker))
             self._has_told_identity = True  # storing a message does that too
-            self._pass_on()
+            # The handler may yet say who this is. Stored now, it would pass for a stranger's words.
+            if self.is_finished or self._memory.speaker(self._sidecar.conversation.identity):
+                self._pass_on()
         self._has_ended |= activity.type == END
 
     def _pass_on(self) -> bool:

@@ -43,6 +43,28 @@ def whole_words(patterns: str) -> tuple[str, ...]:
     return tuple(rf"\b(?:{pattern})\b" for pattern in patterns.split())
 
 
+class KeywordRules(Struct, frozen=True, kw_only=True):
+    """Patterns for what two wordings of one request may differ in, in lower case and without accents."""
+
+    filler: str
+    ending: str = r"(?!)"
+
+
+class NameWords(Struct, frozen=True, kw_only=True):
+    """What shows that two names may be one person's, in lower case and without accents."""
+
+    titles: str
+    explains_name: str
+    """A pattern for a stated change of name, or a nickname that is given as one."""
+    nicknames: tuple[str, ...] = ()
+    """Each is a name and then its nicknames, where they do not resemble it."""
+
+
+def any_word(words: str) -> str:
+    """A pattern for any one of the words, which spaces part."""
+    return rf"\b(?:{'|'.join(words.split())})\b"
+
+
 class Language(Struct, frozen=True, kw_only=True):
     """One language's word lists, which apply to text in that language alone."""
 
@@ -50,6 +72,8 @@ class Language(Struct, frozen=True, kw_only=True):
     signs: str
     """A pattern for its commonest words, in lower case, by which a text is told to be in it."""
     summary: SummaryWords
+    keywords: KeywordRules
+    names: NameWords
     dates: DateWords
     references: dict[str, str]
     """The word for each kind of reference number, where it is not the English one."""

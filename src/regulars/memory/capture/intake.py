@@ -37,6 +37,8 @@ class Arrival(Struct, frozen=True):
     messages: list[Message]
     known: Extraction
     batch: str | None
+    utc_offset: int | None
+    has_known_start: bool
 
 
 def definition_of(space: Keyspace) -> Definition:
@@ -52,6 +54,8 @@ def refusal_of(space: Keyspace, customer: Customer, transcript: Transcript) -> R
         return "off"
     if expiry(transcript.ended, transcript.definition.retention_days) <= now:
         return "too_old"
+    if customer.has_removed(transcript.conversation):
+        return "forgotten"
     return customer.refusal(transcript.started, transcript.ended)
 
 
@@ -97,7 +101,16 @@ def _prepare(
     messages = redact(said, space.agent)
     if len(msgspec.json.encode(messages)) > _MAX_ENCODED:
         raise TooLargeError(f"a conversation's messages take at most {_MAX_ENCODED:,} bytes as JSON")
-    return Arrival(conversation.effective_id, who, span, messages, known, batch)
+    return Arrival(
+        conversation.effective_id,
+        who,
+        span,
+        messages,
+        known,
+        batch,
+        conversation.utc_offset,
+        conversation.has_known_start,
+    )
 
 
 async def _admit(space: Keyspace, transaction: Transaction, arrival: Arrival) -> tuple[Outcome, str]:
@@ -112,8 +125,12 @@ async def _admit(space: Keyspace, transaction: Transaction, arrival: Arrival) ->
     transcript = Transcript(arrival.id, definition_of(space), seen.started, seen.ended, now, "queued", who)
     transcript.messages, transcript.known, transcript.batch = arrival.messages, arrival.known, arrival.batch
     transcript.urgent = arrival.batch is None and arrival.span is not None and now - seen.ended < MAX_AHEAD
+    transcript.utc_offset = arrival.utc_offset
 
-    if refusal := await refuse_arrival(space, customer, transcript):
+    refusal = await refuse_arrival(space, customer, transcript)
+    if not (refusal or arrival.has_known_start) and customer.was_just_forgotten(min(seen.ended, now)):
+        refusal = "forgotten"
+    if refusal:
         if not (arrival.span or earlier) and customer.is_identified:
             duplicates.note(space, customer, arrival.id, seen)  # or a replay would get a later date, and pass
         return refusal, key

@@ -9,7 +9,7 @@ from typing import Any, Self
 from regulars.clock import MINUTE
 from regulars.conversation import VOICE, Identity, Message, Role, check_ids
 from regulars.errors import InputError
-from regulars.memory.capture.session import Session
+from regulars.memory.capture.session import Pointer, Session
 from regulars.memory.core import Core
 from regulars.memory.customers import user_state
 from regulars.memory.customers.customer import Customer
@@ -42,6 +42,7 @@ class LiveConversation:
         self._channel = channel_of(Identity(channel or identity.channel)).lower()
         self._state_owner = state_owner
         self._is_group = False
+        self._was_identified = False
         self._pointer_key = core.space.live + core.space.digest(self._channel, self.id)
 
     async def __aenter__(self) -> Self:
@@ -62,10 +63,33 @@ class LiveConversation:
 
     async def extend(self, messages: Sequence[Message]) -> None:
         """Like `add`, for several messages in one write."""
-        await self._update(lambda session: session.add(messages))
+        await self._add(self.identity, messages)
+
+    async def extend_once(
+        self, identity: Identity, writer: str, first: int, messages: Sequence[Message]
+    ) -> None:
+        """Like `extend`, for a `writer` that numbers its messages, and so can try a failed write again."""
+        await self._add(identity, messages, (writer, first))
+
+    async def _add(
+        self, identity: Identity, messages: Sequence[Message], place: tuple[str, int] | None = None
+    ) -> None:
+        is_a_strangers = any(m.role == "customer" for m in messages) and not self._core.identifier.customer(
+            identity
+        )
+
+        async def add(session: Session) -> None:
+            if is_a_strangers:
+                session.sign_out()
+            await session.add(session.unsaved(*place, messages) if place else messages)
+
+        await self._update(add, identity)
 
     async def identify(self, identity: Identity) -> None:
-        """The customer has signed in: they get their memory from now on, and all of this is theirs."""
+        """The customer has signed in: they get their memory from now on, and all of this is theirs.
+
+        An identity that identifies nobody signs them out, and what is said from then on is not kept.
+        """
         self.identity = identity
         await self._update()
 
@@ -78,7 +102,7 @@ class LiveConversation:
         """The customer's context. The first time, it waits up to a second for what they said elsewhere."""
         core, session = self._core, await self._update()
         if session.live.group:
-            return Context("unidentified" if await core.is_on() else "off")
+            return Context("unidentified", reason="group") if await core.is_on() else Context("off")
         context = await core.recall(self.identity, evidence=evidence, own=session.key)
         if context.pending and not session.live.caught_up:
             await core.catch_up(self.identity, CATCH_UP_SECONDS, own=session.key)
@@ -96,8 +120,11 @@ class LiveConversation:
         async def step(transaction: Transaction) -> str | None:
             session = await Session.find(self._core.space, transaction, self._pointer_key)
             if session is None:
+                if (pointer := transaction.get(self._pointer_key, Pointer)) and not pointer.transcript:
+                    transaction.put(self._pointer_key, None)  # it went idle, and now will not resume
                 return None
-            await self._bring_up_to_date(session)
+            if not session.live.signed_out:
+                await self._bring_up_to_date(session, self.identity)
             if await session.end():
                 return session.key
             return None
@@ -109,18 +136,24 @@ class LiveConversation:
         """Run `work` off the reply path. Closing the `Memory` waits for it."""
         return self._core.spawn(work)
 
-    async def _update(self, change: Callable[[Session], Awaitable[None]] | None = None) -> Session:
-        core = self._core
+    async def _update(
+        self, change: Callable[[Session], Awaitable[None]] | None = None, identity: Identity | None = None
+    ) -> Session:
+        core, speaker = self._core, identity or self.identity
 
         async def step(transaction: Transaction) -> Session | None:
             session = await Session.find(core.space, transaction, self._pointer_key)
             if session and session.idle_at <= core.storage.clock():
+                await session.end(idle=True)
+                return None
+            who = session and session.live.signed_out and core.identifier.customer(speaker)
+            if session and who and not await session.is_with(who):  # the next customer starts afresh
                 await session.end()
                 return None
             session = session or Session.begin(
                 core.space, transaction, self._pointer_key, self._idle_seconds()
             )
-            await self._bring_up_to_date(session)
+            await self._bring_up_to_date(session, speaker)
             if change:
                 await change(session)
             session.save()
@@ -132,17 +165,20 @@ class LiveConversation:
             core.expect_work()
         return session
 
-    async def _bring_up_to_date(self, session: Session) -> None:
+    async def _bring_up_to_date(self, session: Session, identity: Identity) -> None:
         space, identifier, transaction = self._core.space, self._core.identifier, session.transaction
         if self._is_group or space.switch(transaction).overlaps(session.transcript.started, space.stamp()):
             await session.mute(group=self._is_group)
-        if who := identifier.customer(self.identity):
+        if who := identifier.customer(identity):
+            self._was_identified = True
             await session.identify(who, self.id)
             if self._state_owner:
                 user_state.register(space, await Customer.load(transaction, who), *self._state_owner)
-        elif self.identity.user:
+        elif self._was_identified:
+            session.sign_out()
+        elif identity.user:
             with suppress(InputError):  # a withheld number tells nothing
-                await session.note_unidentified(identifier.subject(self.identity))
+                await session.note_unidentified(identifier.subject(identity))
 
     def _idle_seconds(self) -> float:
         agent = self._core.space.agent

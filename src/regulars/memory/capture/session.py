@@ -4,8 +4,11 @@ import secrets
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from regulars.clock import DAY, HOUR
 from regulars.conversation import Message, check_size, size_of
+from regulars.extraction.redaction_state import SENSITIVE, RedactionState
 from regulars.memory.capture.intake import definition_of, refuse_arrival
 from regulars.memory.customers import links
 from regulars.memory.customers.customer import Customer
@@ -23,19 +26,34 @@ from regulars.memory.queue.transcript import (
     unlist_pending,
 )
 
+HOLD_SECONDS = 2 * HOUR
+"""After a pause no longer than this, a conversation may be the rest of the one that went idle."""
+
+_MOST_WRITERS = 8
+
+
+class Pause(Struct, frozen=True):
+    """What is kept for a day of a conversation that went idle. It holds no words and names nobody."""
+
+    began: float
+    ended: float
+    redaction: RedactionState
+    """A question about a secret may still be waiting for its answer."""
+
 
 class Pointer(Stored):
     """Leads from a channel's conversation id, which may be reused, to the conversation that has it now."""
 
-    transcript: str
+    transcript: str | None
     check_at: float
     """When to see whether it has gone idle."""
+    pause: Pause | None = None
 
     def due_at(self) -> float:
         return self.check_at
 
     def related(self) -> tuple[str, ...]:
-        return (self.transcript,)
+        return (self.transcript,) if self.transcript else ()
 
 
 class Session(Struct):
@@ -52,8 +70,9 @@ class Session(Struct):
     async def find(cls, space: Keyspace, transaction: Transaction, pointer_key: str) -> "Session | None":
         await transaction.load(pointer_key, space.switch_key)
         pointer = transaction.get(pointer_key, Pointer)
-        transcript = pointer and transaction.get(pointer.transcript, Transcript)
-        if pointer and transcript and transcript.live:
+        if not (pointer and pointer.transcript):
+            return None
+        if (transcript := transaction.get(pointer.transcript, Transcript)) and transcript.live:
             return cls(space, transaction, pointer_key, pointer.transcript, transcript, transcript.live)
         return None
 
@@ -64,11 +83,13 @@ class Session(Struct):
         now, key = space.stamp(), space.queue + secrets.token_hex(16)
         # A pointer with no transcript belongs to a start that is half done. Joining it keeps them one.
         pointer = transaction.get(pointer_key, Pointer)
-        if pointer and transaction.get(pointer.transcript, Transcript) is None:
+        if pointer and pointer.transcript and transaction.get(pointer.transcript, Transcript) is None:
             key = pointer.transcript
-        transaction.put(pointer_key, Pointer(key, _after(now, idle_seconds)))
-        live = Live(idle_seconds)
+        pause = pointer.pause if pointer else None
+        transaction.put(pointer_key, Pointer(key, _after(now, idle_seconds), pause))
+        live = Live(idle_seconds, redaction=pause.redaction if pause else RedactionState())
         transcript = Transcript("", definition_of(space), now, now, now, "live", live=live)
+        transcript.resumes = pause.began if pause and now - pause.ended <= HOLD_SECONDS else None
         return cls(space, transaction, pointer_key, key, transcript, live)
 
     @property
@@ -84,12 +105,10 @@ class Session(Struct):
 
     async def identify(self, who: Who, conversation: str) -> None:
         """Make the whole conversation this customer's, or nobody's if it already is another's."""
-        party = self.live.party
-        if party and party.channel_key == who.channel_key and who.contact_key is None:
+        if await self.is_with(who):
+            self._confirm(who)
             return
-        if party and party.stated and party.contact_key == who.contact_key:
-            return
-        customer = await Customer.load(self.transaction, who)
+        party, customer = self.live.party, await Customer.load(self.transaction, who)
         if not customer.is_identified:  # a shared number: they may still sign in
             await self.note_unidentified(who)
         elif party is None or _signs_in(party, who):
@@ -97,17 +116,40 @@ class Session(Struct):
             if not self.live.muted:
                 await unlist_pending(self.transaction, self.key, self.transcript)
                 await self._adopt(customer, conversation)
-        elif party.contact_key is None or party.contact_key != customer.contact_key:
+        else:
             await self.mute(group=True)
+
+    async def is_with(self, who: Who) -> bool:
+        """Whether `who` is the customer that it already has, and tells nothing new about whose it is."""
+        if (party := self.live.party) is None:
+            return False
+        if party.channel_key == who.channel_key and who.contact_key is None:
+            return True
+        if party.stated and party.contact_key == who.contact_key:
+            return True
+        if party.contact_key is None or _signs_in(party, who):
+            return False
+        return party.contact_key == (await Customer.load(self.transaction, who)).contact_key
+
+    def _confirm(self, who: Who) -> None:
+        """The customer is still here, and may have passed the application's check since the call began."""
+        self.live.signed_out = False
+        if who.basis == "authentication" and self.live.party and (owner := self.transcript.owner):
+            self.live.party = replace(self.live.party, basis=who.basis)
+            self.transcript.owner = replace(owner, basis=who.basis)
+
+    def sign_out(self) -> None:
+        self.live.signed_out = self.live.party is not None
 
     async def note_unidentified(self, who: Who) -> None:
         """Someone speaks who is not identified. Under another id than the customer's, they are another."""
-        if (party := self.live.party) and party.channel_key != who.channel_key:
+        if (party := self.live.party) and party.channel_key != who.channel_key and not self.live.signed_out:
             await self.mute(group=True)
 
     async def _adopt(self, customer: Customer, conversation: str) -> None:
         space, transcript = self.space, self.transcript
-        if await refuse_arrival(space, customer, transcript):
+        is_forgotten = transcript.resumes is not None and customer.was_just_forgotten(transcript.started)
+        if is_forgotten or await refuse_arrival(space, customer, transcript):
             await self.mute()
             return
         transcript.owner = customer.who
@@ -125,16 +167,23 @@ class Session(Struct):
         seen = duplicates.Seen(transcript.started, transcript.ended, transcript.revision)
         duplicates.note(self.space, customer, transcript.conversation, seen)
 
+    def unsaved(self, writer: str, first: int, messages: Sequence[Message]) -> Sequence[Message]:
+        """Of a writer's messages from number `first` on, return those that no earlier try has stored."""
+        saved = self.live.saved.pop(writer, 0)
+        self.live.saved = dict([*self.live.saved.items(), (writer, first + len(messages))][-_MOST_WRITERS:])
+        return messages[max(saved - first, 0) :]
+
     async def add(self, messages: Sequence[Message]) -> None:
         from regulars.extraction.redaction import redact, redact_live
 
         transcript, live = self.transcript, self.live
         speakers = {self.space.digest(m.speaker) for m in messages if m.role == "customer" and m.speaker}
+        speakers = set() if live.signed_out else speakers
         if len(speakers := speakers | set(filter(None, [live.speaker]))) > 1:
             await self.mute(group=True)
         live.speaker = min(speakers, default=None)
         transcript.ended = max(transcript.ended, self.space.stamp())
-        if live.muted:
+        if live.muted or live.signed_out:
             return
         live.size += sum(size_of(message.text) for message in messages)
         check_size(transcript.revision + len(messages), live.size)
@@ -145,9 +194,12 @@ class Session(Struct):
             transcript.messages = redact(transcript.messages, self.space.agent)
         set_aside_pages(self.space, self.transaction, self.key, transcript)
 
-    async def end(self) -> bool:
+    async def end(self, *, idle: bool = False) -> bool:
         """Queue it if it has an owner and words, and otherwise leave nothing. True if it was queued."""
         transcript = self.transcript
+        redaction = replace(self.live.redaction, references=())
+        pause = Pause(transcript.resumes or transcript.started, transcript.ended, redaction)
+        may_resume = idle and (self.live.party or redaction.asked & SENSITIVE)
         transcript.live = None
         if owner := transcript.owner if transcript.revision else None:
             transcript.state, transcript.urgent = "queued", True
@@ -156,7 +208,9 @@ class Session(Struct):
             self._count(await Customer.load(self.transaction, owner))
         else:
             await discard(self.transaction, self.key, transcript)
-        self.transaction.put(self.pointer_key, None)
+        self.transaction.put(
+            self.pointer_key, Pointer(None, pause.ended + DAY, pause) if may_resume else None
+        )
         return owner is not None
 
 
@@ -181,6 +235,6 @@ async def end_if_idle(space: Keyspace, transaction: Transaction, pointer_key: st
         if pointer and pointer.check_at <= now:
             transaction.put(pointer_key, None)
     elif session.idle_at <= now:
-        await session.end()
+        await session.end(idle=True)
     else:
         transaction.put(pointer_key, Pointer(session.key, session.idle_at))

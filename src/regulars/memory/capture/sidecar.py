@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import secrets
 from collections.abc import Awaitable
 
 from regulars.conversation import Identity, Message, Role
@@ -34,11 +35,17 @@ class Sidecar:
         self.conversation = memory.conversation(identity, id, channel=channel, state_owner=state_owner)
         self._timeout = timeout
         self._unsaved: list[Message] = []
+        self._writer, self._saved = secrets.token_hex(4), 0
+        self._earlier_speakers: list[tuple[int, Identity]] = []
         self._saving: asyncio.Task[None] | None = None
         self._group = False
 
     def identify(self, identity: Identity) -> None:
-        """The customer has signed in. It takes effect with the next call."""
+        """The customer has signed in, or with an unidentified identity out, from the next call on."""
+        previous = self.conversation.identity
+        is_first = not self._earlier_speakers and not self.memory.speaker(previous)
+        if identity != previous and not is_first:  # what is not stored yet was said before the change
+            self._earlier_speakers.append((self._saved + len(self._unsaved), previous))
         self.conversation.identity = identity
 
     async def mark_group(self) -> None:
@@ -88,11 +95,18 @@ class Sidecar:
         return self._saving
 
     async def _save(self) -> None:
-        while messages := self._unsaved[:]:
-            error = await _attempt("capture", self.conversation.extend(messages), WRITE_SECONDS)
+        while self._unsaved:
+            first, last = self._saved, self._saved + len(self._unsaved)
+            speakers = (each for each in self._earlier_speakers if each[0] > first)
+            last, identity = next(speakers, (last, self.conversation.identity))
+            write = self.conversation.extend_once(
+                identity, self._writer, first, self._unsaved[: last - first]
+            )
+            error = await _attempt("capture", write, WRITE_SECONDS)
             if error and not isinstance(error, InputError):
                 return
-            del self._unsaved[: len(messages)]
+            del self._unsaved[: last - first]
+            self._saved = last
 
 
 async def _attempt(what: str, work: Awaitable[None], seconds: float) -> Exception | None:

@@ -2,14 +2,18 @@
 
 from typing import Literal
 
+from msgspec.structs import replace
+
+from regulars.clock import HOUR
+from regulars.conversation import is_placeholder
 from regulars.errors import InputError, MemoryOffError
-from regulars.memory.customers.identity import Address, Who
+from regulars.memory.customers.households import is_second_person
+from regulars.memory.customers.identity import OWN, Address, Who
 from regulars.memory.customers.merge import merge
 from regulars.memory.customers.records import ChannelRecord, ContactRecord, Pending, Record
-from regulars.memory.customers.visits import Visit
+from regulars.memory.customers.visits import NAME_SLOT, Visit, conversation_id
 from regulars.memory.documents import Transaction
-from regulars.memory.keyspace import Keyspace
-from regulars.memory.recall.context import Basis, Context, Release
+from regulars.memory.keyspace import TICK, Keyspace
 
 Refusal = Literal["unidentified", "group", "off", "opted_out", "forgotten", "unlinked", "too_old"]
 """Why a conversation is not remembered."""
@@ -24,6 +28,8 @@ class Customer:
         self.transaction = transaction
         self.who = who
         self.channel = transaction.open(who.channel_key, ChannelRecord) if who.channel_key else None
+        if self.channel and self.channel.contact_key:
+            self._drop_placeholder_link(self.channel, self.channel.contact_key)
         self.contact_key = who.contact_key or self._linked_contact()
         self.contact = transaction.open(self.contact_key, ContactRecord) if self.contact_key else None
 
@@ -49,9 +55,16 @@ class Customer:
             raise MemoryOffError("memory is off, so nothing can be stored")
         return cls(transaction, who)
 
+    def _drop_placeholder_link(self, channel: ChannelRecord, contact_key: str) -> None:
+        """Format 1 took an id such as `null` for a contact, and linked strangers through it."""
+        contact_id = self.transaction.open(contact_key, ContactRecord).contact_id
+        if contact_id and is_placeholder(contact_id):
+            channel.contact_key = None
+
     def _linked_contact(self) -> str | None:
         if self.channel and (key := self.channel.contact_key):
-            return key if self.who.channel_key in self.transaction.open(key, ContactRecord).members else None
+            contact = self.transaction.open(key, ContactRecord)
+            return key if self.who.channel_key in contact.members else None
         return None
 
     def _owns(self, channel: ChannelRecord) -> bool:
@@ -75,6 +88,11 @@ class Customer:
             if record.opt_outs and record.opt_outs.since is not None:
                 return True
         return False
+
+    @property
+    def shares_number(self) -> bool:
+        """Whether two people use the number, and no contact id tells them apart."""
+        return bool(self.channel and self.channel.several_names and not self.channel.shared)
 
     def require_one(self) -> None:
         if not self.is_identified:
@@ -109,17 +127,24 @@ class Customer:
                 waiting |= {key: p for key, p in record.pending.items() if p.expires > now and not p.failed}
         return waiting
 
-    def context(
-        self, release: Release, now: float, basis: Basis | None, *, evidence: bool, own: str = ""
-    ) -> Context:
-        """What may be released of them. The asker's `own` transcript does not count as pending."""
-        if not self.is_identified:
-            return Context("unidentified")
-        if self.has_opted_out:
-            return Context("off")
-        waiting = self.pending(now)
-        waiting.pop(own, None)
-        return release.context(self.visits(now), basis, pending=bool(waiting), evidence=evidence)
+    def after_all_known(self, now: float) -> float:
+        """Return `now`, or a later time if a server with a faster clock has stored a later start."""
+        starts = [0.0]
+        for record in self.records.values():
+            starts += [visit.started for visits in record.parts.values() for visit in visits]
+            starts += [pending.started for pending in record.pending.values()]
+        return max(now, max(starts) + TICK)
+
+    def was_just_forgotten(self, at: float) -> bool:
+        """Whether `at` is within an hour of a `forget`, and so may be in the call that asked for it."""
+        channel = self.channel if self.channel and not self.channel.shared else None
+        records = filter(None, (channel, self.contact if self.who.contact_key else None))
+        return any(record.forgotten_at and at <= record.forgotten_at + HOUR for record in records)
+
+    def has_removed(self, conversation: str) -> bool:
+        id = conversation_id(conversation)
+        visits = (visit for record in self.records.values() for visit in record.parts.get(OWN, ()))
+        return any(id in visit.removed for visit in visits)
 
     def refusal(self, started: float, ended: float) -> Refusal | None:
         """Why a conversation of that time may not enter their memory, if it may not."""
@@ -137,7 +162,30 @@ class Customer:
 
     def remember(self, visit: Visit, now: float) -> int:
         """Merge a conversation into the part that it came through, and count the items pushed out."""
-        return self.home().add(visit, now, self.who.part)
+        if self.channel and self.who.channel_key and is_second_person(visit, self.visits(now)):
+            self.channel.several_names = True
+            self.transaction.put(self.who.channel_key, self.channel)
+            for key, record in self.records.items():
+                record.edit(self._without_callers_name)
+                self.transaction.put(key, record)
+        visit = self._without_callers_name(visit) if self.shares_number else visit
+        dropped = self.home().add(visit, now, self.who.part)
+        self.note_address()
+        return dropped
+
+    def _without_callers_name(self, visit: Visit) -> Visit:
+        """Nobody can tell which of the names that were given on a shared number is the account holder's."""
+        name, address = visit.latest.get(NAME_SLOT), self.who.address
+        if not (name and name.quote and visit.by_caller_id and address and visit.user == address.user):
+            return visit
+        return replace(visit, latest={slot: f for slot, f in visit.latest.items() if slot != NAME_SLOT})
+
+    def note_address(self) -> None:
+        """Let the records say whose they are, for lists and webhooks that start from a record."""
+        if self.channel and self.channel.parts:
+            self.channel.address = self.who.address
+        if self.contact and self.who.contact_id:
+            self.contact.contact_id = self.who.contact_id
 
     def home(self) -> Record:
         """The record that keeps what they say, marked to be saved."""

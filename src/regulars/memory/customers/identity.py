@@ -5,10 +5,10 @@ import re
 from msgspec import Struct
 from msgspec.structs import replace
 
-from regulars.conversation import VOICE, Identity
+from regulars.conversation import VOICE, Identity, is_placeholder
 from regulars.errors import InputError
 from regulars.memory.keyspace import Keyspace
-from regulars.memory.recall.context import Basis
+from regulars.memory.recall.context import Basis, Reason
 
 OWN = ""
 """The part of a record that came through no other identity."""
@@ -60,7 +60,7 @@ def channel_of(identity: Identity) -> str:
 class Identifier:
     def __init__(self, space: Keyspace) -> None:
         self._space = space
-        self._own_numbers = frozenset(self._e164(number) for number in space.agent.own_numbers)
+        self._own_numbers = {_one_form(self._e164(number) or "") for number in space.agent.own_numbers}
 
     def customer(self, identity: Identity, *, hopeful: bool = False) -> Who | None:
         """Who is speaking, or None if the application has not shown that.
@@ -72,13 +72,23 @@ class Identifier:
         if channel != VOICE:
             trusted = identity.authenticated
         else:
-            user = None if identity.verified is False else self._caller(user, hopeful=hopeful)
+            user = None if identity.verified is False else self._caller(user, identity, hopeful=hopeful)
             by_number = user is not None and not self._space.agent.voice_requires_authentication
             trusted = identity.authenticated or by_number
         if not trusted:
             return None
         basis: Basis = "authentication" if identity.authenticated else "callerId"
         return self._who(channel, user, _given(identity.contact_id), basis)
+
+    def why_unidentified(self, identity: Identity) -> Reason:
+        """Say what an identity lacks, for one that `customer` takes for nobody."""
+        user = _given(identity.user)
+        if channel_of(identity) == VOICE and identity.user and not identity.user.isspace():
+            if identity.verified is False:
+                return "unverified"
+            if self._caller(user, identity, hopeful=False) is None:
+                return "invalid_number"
+        return "not_authenticated" if user or _given(identity.contact_id) else "no_id"
 
     def proven(self, identity: Identity) -> Identity | None:
         """`identity` without a number that failed its check and may be another's. None if it is nobody."""
@@ -90,43 +100,51 @@ class Identifier:
         """Whom an administrator means, authenticated or not."""
         channel, user = channel_of(identity), _given(identity.user)
         if channel == VOICE and user is not None:
-            user = self._e164(user)
+            user = self._e164(user, international=identity.international)
         if who := self._who(channel, user, _given(identity.contact_id), "authentication"):
             return who
         if channel == VOICE:
             raise InputError(_NOBODY)
-        raise InputError("name the customer by a phone number, a channel and user, or a contact id")
+        raise InputError(
+            "name the customer by a phone number, a channel and user, or a contact id; "
+            "a placeholder such as null or guest names nobody"
+        )
 
     def pair(self, identity: Identity, contact_id: str, *, joining: bool) -> Who:
         """A channel identity together with the contact that it is to join or leave."""
-        who = self.subject(Identity(identity.channel, identity.user, contact_id=contact_id))
+        who = self.subject(
+            Identity(
+                identity.channel, identity.user, contact_id=contact_id, international=identity.international
+            )
+        )
         if who.contact_key is None:
-            raise InputError("the contact id must not be empty")
+            raise InputError("the contact id must not be empty, nor a placeholder such as null")
         if channel_of(identity) == VOICE and (
-            who.address is None or (joining and who.address.user in self._own_numbers)
+            who.address is None or (joining and _one_form(who.address.user) in self._own_numbers)
         ):
             raise InputError(_NOBODY)
         if who.address is None:
             raise InputError("name the channel identity by a phone number, or a channel and user")
         return who
 
-    def _caller(self, number: str | None, *, hopeful: bool) -> str | None:
+    def _caller(self, number: str | None, identity: Identity, *, hopeful: bool) -> str | None:
         if number is not None and not (hopeful and _E164.fullmatch(number)):
-            number = self._e164(number)
-        return None if number in self._own_numbers else number
+            number = self._e164(number, international=identity.international)
+        return None if number is None or _one_form(number) in self._own_numbers else number
 
-    def _e164(self, number: str) -> str | None:
+    def _e164(self, number: str, *, international: bool = False) -> str | None:
         from regulars import phone
 
-        return phone.e164(number, self._space.agent.region)
+        return phone.e164(number, self._space.agent.region, international=international)
 
     def _who(self, channel: str, user: str | None, contact_id: str | None, basis: Basis) -> Who | None:
         if user is None and contact_id is None:
             return None
         space = self._space
+        name = _one_form(user) if user and channel == VOICE else user
         return Who(
             Address(channel, user) if user else None,
-            f"{space.customers}channel/{space.digest(channel.lower(), user)}" if user else None,
+            f"{space.customers}channel/{space.digest(channel.lower(), name)}" if user else None,
             contact_id,
             f"{space.customers}contact/{space.digest(contact_id)}" if contact_id else None,
             basis,
@@ -134,4 +152,9 @@ class Identifier:
 
 
 def _given(text: str | None) -> str | None:
-    return text if text and not text.isspace() else None
+    return None if is_placeholder(text) else text
+
+
+def _one_form(number: str) -> str:
+    """An Argentine mobile comes with or without a 9 after the country code, and both forms are valid."""
+    return f"+549{number[3:]}" if number.startswith("+54") and len(number) == 13 else number

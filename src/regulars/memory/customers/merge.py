@@ -1,60 +1,87 @@
-"""The rules of memory, as one pure function. Neither the order of its input nor repeats matter."""
+"""Merges visits into what still stands of them. Neither the order of its input nor repeats matter."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from regulars.extraction.topics import same_request
-from regulars.memory.customers.visits import Fact, Intent, Visit
+from regulars.memory.customers.visits import Fact, Visit, conversation_id, note_id, value_id
 
-MAX_OPEN_INTENTS = 50
 MAX_ENTRIES = 200
-MAX_SUMMARIES = 3
 MAX_NOTES = 100
-MAX_EMPTY_VISITS = 200
 
 
-def merge(visits: Iterable[Visit]) -> tuple[list[Visit], int]:
-    """What still stands of `visits`, newest first, and how many items went only for want of room."""
+def merge(visits: Iterable[Visit], elsewhere: Sequence[Visit] = ()) -> tuple[list[Visit], int]:
+    """Return what still stands of `visits`, newest first, and how many entries went for want of room.
+
+    The corrections among `elsewhere` apply too, though they are not part of the result.
+    """
     unique = {_order(visit): visit for visit in visits}
     merged = [unique[order] for order in sorted(unique, reverse=True)]
-    corrections = [visit for visit in merged if visit.corrector]
-    merged = list(_supersede(merged, corrections))
-    dropped = _cap_intents(merged)
+    if corrections := [visit for visit in (*merged, *elsewhere) if visit.strikes or visit.removed]:
+        merged = list(_corrected(merged, corrections))
+    merged = list(_superseded(merged))
     totals: dict[str, int] = {}
     for visit in merged:
         for slot, facts in visit.entries.items():
             totals[slot] = totals.get(slot, 0) + len(facts)
-    for slot, total in totals.items():
-        if total > MAX_ENTRIES:
-            dropped += _cap_entries(merged, slot)
-    # An emptied visit stays for a while, to close an older intent that has yet to arrive.
-    return [v for age, v in enumerate(merged) if age < MAX_EMPTY_VISITS or _holds_anything(v)], dropped
+    return merged, sum(_cap_entries(merged, slot) for slot, total in totals.items() if total > MAX_ENTRIES)
 
 
 def _order(visit: Visit) -> tuple[float, str, int, str, str]:
     return visit.ended, visit.conversation, visit.revision, visit.channel or "", visit.user or ""
 
 
-def _supersede(visits: list[Visit], corrections: list[Visit]) -> Iterator[Visit]:
-    """Strip from each visit what a newer one restates or settles, or a correction takes back."""
-    latest_start: dict[str, float] = {}
-    appended: set[tuple[str, str]] = set()
-    summarised: set[str] = set()
-    noted: set[str] = set()
-    newer: list[Visit] = []
+def _corrected(visits: list[Visit], corrections: list[Visit]) -> Iterator[Visit]:
+    """Strip from each visit what a correction that was made after its start takes back."""
+    ever_removed = {id for correction in corrections for id in correction.removed}
     for visit in visits:
-        overruling = corrections and [each for each in corrections if each.ended > visit.started]
-        if overruling:
-            visit = _corrected(visit, overruling)
+        if ever_removed and conversation_id(visit.conversation) in ever_removed:
+            continue
+        if later := [correction for correction in corrections if correction.ended > visit.started]:
+            visit = _without(visit, later)
+        yield visit
 
-        # The newest value wins. An older one that started later stays behind it unseen, because a
-        # correction made between the two starts would strike only the newer.
+
+def _without(visit: Visit, corrections: list[Visit]) -> Visit:
+    strikes = [strike for correction in corrections for strike in correction.strikes]
+    removed = {id for correction in corrections for id in correction.removed}
+
+    def stands(slot: str, fact: Fact) -> bool:
+        is_struck = any(strike.slot == slot and strike.value in (None, fact.value) for strike in strikes)
+        return not is_struck and not (removed and value_id(visit, slot, fact) in removed)
+
+    visit = replace(
+        visit,
+        latest={slot: fact for slot, fact in visit.latest.items() if stands(slot, fact)},
+        entries={slot: [f for f in facts if stands(slot, f)] for slot, facts in visit.entries.items()},
+        cleared={slot: value for slot, value in visit.cleared.items() if stands(slot, Fact(value))},
+    )
+    if not removed:
+        return visit
+    return replace(
+        visit,
+        notes=[note for note in visit.notes if note_id(note) not in removed],
+        mentions=[m for m in visit.mentions if m.id not in removed and m.continues not in removed],
+        summaries={of: text for of, text in visit.summaries.items() if conversation_id(of) not in removed},
+    )
+
+
+def _superseded(visits: list[Visit]) -> Iterator[Visit]:
+    """Strip from each visit what a newer one restates."""
+    stated: dict[str, list[tuple[int, float]]] = {}
+    appended: set[tuple[str, str]] = set()
+    noted: set[str] = set()
+    conversations: set[str] = set()
+    for visit in visits:
+        # An older value stays behind the newer, unseen, if it has a higher rank. So does one that started
+        # later, because a correction made between the two starts would strike only the newer.
         latest = {}
         for slot, fact in visit.latest.items():
-            if visit.started > latest_start.get(slot, -1):
-                latest[slot], latest_start[slot] = fact, visit.started
+            rank, newer = visit.rank(slot, fact), stated.setdefault(slot, [])
+            if not any(other >= rank and started >= visit.started for other, started in newer):
+                latest[slot] = fact
+                newer.append((rank, visit.started))
 
         entries = {}
         for slot, facts in visit.entries.items():
@@ -62,54 +89,18 @@ def _supersede(visits: list[Visit], corrections: list[Visit]) -> Iterator[Visit]
                 entries[slot] = facts
                 appended.add((visit.conversation, slot))
 
-        summary = ""
-        if visit.summary and len(summarised) < MAX_SUMMARIES and visit.conversation not in summarised:
-            summary = visit.summary
-            summarised.add(visit.conversation)
-
+        # What a caller known by number said stays for such calls, even if it was said again signed in.
         notes = []
         for note in visit.notes:
-            if (text := str(note.value).casefold()) not in noted and len(noted) < MAX_NOTES:
+            text = f"{visit.by_caller_id:d}{note.value}".casefold()
+            if text not in noted and len(noted) < MAX_NOTES:
                 notes.append(note)
                 noted.add(text)
 
-        intents = visit.intents and [i for i in visit.intents if _stands(i, visit, newer + overruling)]
-        newer.append(visit)
-        yield replace(visit, latest=latest, entries=entries, summary=summary, notes=notes, intents=intents)
-
-
-def _corrected(visit: Visit, corrections: list[Visit]) -> Visit:
-    strikes = [strike for correction in corrections for strike in correction.strikes]
-
-    def is_struck(slot: str, fact: Fact) -> bool:
-        return any(strike.slot == slot and strike.value in (None, fact.value) for strike in strikes)
-
-    return replace(
-        visit,
-        latest={slot: fact for slot, fact in visit.latest.items() if not is_struck(slot, fact)},
-        entries={slot: [f for f in facts if not is_struck(slot, f)] for slot, facts in visit.entries.items()},
-    )
-
-
-def _stands(intent: Intent, visit: Visit, others: list[Visit]) -> bool:
-    """False if another visit settled it, asked for it again, or is a longer version of its conversation."""
-    for other in others:
-        if other.conversation == visit.conversation or intent.id in other.closed:
-            return False
-        for topic in other.topics:
-            if same_request(topic, intent.topic):
-                return False
-    return True
-
-
-def _cap_intents(visits: list[Visit]) -> int:
-    room, dropped = MAX_OPEN_INTENTS, 0
-    for index, visit in enumerate(visits):
-        if (excess := len(visit.intents) - room) > 0:
-            visits[index] = replace(visit, intents=visit.intents[excess:])
-            dropped += excess
-        room = max(-excess, 0)
-    return dropped
+        if visit.conversation in conversations:  # a longer version of it has the last word on its requests
+            visit = replace(visit, mentions=[], summaries={})
+        conversations.add(visit.conversation)
+        yield replace(visit, latest=latest, entries=entries, notes=notes)
 
 
 def _cap_entries(visits: list[Visit], slot: str) -> int:
@@ -129,8 +120,3 @@ def _cap_entries(visits: list[Visit], slot: str) -> int:
                 kept.append(fact)
         visits[index] = replace(visit, entries=visit.entries | {slot: kept})
     return dropped
-
-
-def _holds_anything(visit: Visit) -> bool:
-    items = (visit.latest, visit.intents, visit.summary, visit.notes, *visit.entries.values())
-    return bool(visit.corrector) or any(items)

@@ -6,13 +6,17 @@ so one compare-and-swap makes or breaks it on any back end.
 """
 
 import math
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from regulars.clock import YEAR
+from regulars.memory.customers.format1 import upgrade_record
 from regulars.memory.customers.identity import OWN, Address
 from regulars.memory.customers.merge import merge
+from regulars.memory.customers.requests import trim
 from regulars.memory.customers.visits import Visit
 from regulars.memory.documents import Stored
 from regulars.memory.keyspace import Pauses
@@ -39,16 +43,33 @@ class Record(Stored):
     state_prefixes: dict[str, str] = {}
     """Where the application keeps their user state, each with the part that it came through."""
     opt_outs: Pauses | None = None
+    opted_out_with: list[str] = []
+    """The records that opted out together, and so opt in together, even once `forget` has parted them."""
     forgotten_at: float = 0
     dropped: int = 0
+
+    @classmethod
+    def upgrade(cls, fields: dict[str, Any]) -> None:
+        upgrade_record(fields)
 
     def add(self, visit: Visit, now: float, part: str = OWN) -> int:
         """Merge a visit in, and count the items that it pushed out."""
         self.expire(now)
-        self.parts[part], dropped = merge([visit, *self.parts.get(part, ())])
+        self.parts[part] = [visit, *self.parts.get(part, ())]
+        dropped = 0
+        for name in list(self.parts) if visit.corrector else [part]:
+            merged, entries = merge(
+                self.parts[name], elsewhere=self.parts.get(OWN, []) if name != OWN else ()
+            )
+            self.parts[name], requests = trim(merged)
+            dropped += entries + requests
+        self.parts = {name: visits for name, visits in self.parts.items() if visits}
         dropped += self._make_room()
         self.dropped += dropped
         return dropped
+
+    def edit(self, change: Callable[[Visit], Visit]) -> None:
+        self.parts = {part: list(map(change, visits)) for part, visits in self.parts.items()}
 
     def _make_room(self) -> int:
         """With raised limits or many channels, even bounded memory could outgrow a document."""
@@ -57,7 +78,9 @@ class Record(Stored):
             longest = max(self.parts.values(), key=len)
             oldest = longest[-max(len(longest) // 20, 1) :]
             del longest[-len(oldest) :]
-            dropped += sum(len(v.intents) + sum(map(len, v.entries.values())) for v in oldest)
+            dropped += sum(
+                sum(bool(m.open) for m in v.mentions) + sum(map(len, v.entries.values())) for v in oldest
+            )
         return dropped
 
     def expire(self, now: float) -> int:
@@ -72,10 +95,11 @@ class Record(Stored):
             self.dropped = 0
         return before - sum(map(len, self.parts.values()))
 
-    def pause(self, *, paused: bool, now: float) -> None:
+    def pause(self, *, paused: bool, now: float, together: Iterable[str] = ()) -> None:
         opt_outs = self.opt_outs or Pauses()
         opt_outs.set(paused=paused, now=now)
         self.opt_outs = None if opt_outs.is_empty() else opt_outs
+        self.opted_out_with = sorted({*self.opted_out_with, *together}) if paused else []
 
     def erase(self, now: float) -> None:
         """Keep only the choice to opt out, and the time before which nothing may come back."""
@@ -101,6 +125,15 @@ class ChannelRecord(Record):
     """When the application last linked it."""
     fresh_since: float = 0
     """A conversation that started by then may have been an earlier holder's."""
+    several_names: bool = False
+    """Two people gave their names on it, so by itself it releases only parameters."""
+    address: Address | None = None
+    """Kept only while it holds visits."""
+
+    def expire(self, now: float) -> int:
+        expired = super().expire(now)
+        self.address = self.address if self.parts else None
+        return expired
 
     def seen_with(self, contact_key: str, started: float) -> None:
         """A conversation that started then carried both this identity and that contact's id."""
@@ -118,24 +151,28 @@ class ChannelRecord(Record):
         """The application says that it is this contact's from now on."""
         if self.shared or self.contact_key not in (None, contact_key):
             self._start_afresh(now)
-            self.opt_outs = None
+            self.opt_outs, self.opted_out_with = None, []
+        elif self.several_names and self.contact_key is None:
+            self._start_afresh(now)
         self.contact_key, self.shared, self.assigned_at = contact_key, False, now
 
     def erase(self, now: float) -> None:
         super().erase(now)
         self.contact_key, self.assigned_at, self.fresh_since = None, 0, 0
+        self.several_names, self.address = False, None
 
     def related(self) -> tuple[str, ...]:
         return (self.contact_key,) if self.contact_key else ()
 
     def _start_afresh(self, since: float) -> None:
-        self.fresh_since = since
+        self.fresh_since, self.several_names = since, False
         self._withhold(before=since)
 
     def _withhold(self, before: float) -> None:
         """Nobody can tell whose it was any more."""
         visits = [visit for visit in self.parts.get(OWN, ()) if visit.started > before]
         self.parts, self.state_prefixes = {OWN: visits} if visits else {}, {}
+        self.address = self.address if visits else None
         self.pending = {key: pending for key, pending in self.pending.items() if pending.started > before}
 
 

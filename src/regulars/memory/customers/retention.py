@@ -42,19 +42,23 @@ async def set_opted_out(space: Keyspace, transaction: Transaction, who: Who, *, 
     """Each linked record keeps the choice, so that it outlasts the links."""
     customer, now = await Customer.load(transaction, who), space.stamp()
     customer.require_one()
-    for key, record in customer.records.items():
+    records = dict(customer.records)
+    if not opted_out:
+        parted = {key for record in records.values() for key in record.opted_out_with} - records.keys()
+        await transaction.load(*parted)
+        others = {key: transaction.open(key, shape_of(key)) for key in parted}
+        # They go first, so that a repeat after a crash still finds them.
+        records = {key: r for key, r in others.items() if records.keys() & r.opted_out_with} | records
+    for key, record in records.items():
         if opted_out:
             await wipe_all(transaction, record.pending)
             record.pending = {}
-        record.pause(paused=opted_out, now=now)
+        record.pause(paused=opted_out, now=now, together=records)
         transaction.put(key, record)
 
 
-async def forget(space: Keyspace, transaction: Transaction, who: Who) -> tuple[bool, list[str]]:
-    """Erase a customer, and give the prefixes of their state.
-
-    False if `who` is only a shared number, behind which there is no one customer.
-    """
+async def forget(space: Keyspace, transaction: Transaction, who: Who) -> list[str]:
+    """Erase a customer, and return the prefixes of their state."""
     customer = await Customer.load(transaction, who)
     records: dict[str, Record] = {key: transaction.open(key, ChannelRecord) for key in customer.addresses()}
     records |= customer.records
@@ -65,10 +69,10 @@ async def forget(space: Keyspace, transaction: Transaction, who: Who) -> tuple[b
     await wipe_all(transaction, [key for record in records.values() for key in record.pending])
 
     # The way to the rest goes last, so that a repeat after a crash finds whatever is left.
-    now, opted_out = space.stamp(), customer.has_opted_out
+    now, opted_out = customer.after_all_known(space.stamp()), customer.has_opted_out
     for key in sorted(records, key=lambda key: (key == who.home, key == customer.contact_key)):
         if opted_out and key in customer.records:
-            records[key].pause(paused=True, now=now)
+            records[key].pause(paused=True, now=now, together=customer.records)
         records[key].erase(now)
         transaction.put(key, records[key])
-    return customer.is_identified, prefixes
+    return prefixes

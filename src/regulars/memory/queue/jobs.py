@@ -7,15 +7,20 @@ from typing import Literal
 
 from msgspec import Struct
 
-from regulars.clock import MINUTE, moment
+from regulars.clock import MINUTE, local_date
+from regulars.conversation import Message
 from regulars.errors import ExtractionError, ExtractorUnavailableError, NotFoundError
 from regulars.extraction.contract import EarlierRequest, Extraction, Task
 from regulars.memory.capture.intake import refusal_of
 from regulars.memory.customers.customer import Customer, Refusal
-from regulars.memory.customers.visits import Visit, filled
+from regulars.memory.customers.requests import MAX_OPEN_REQUESTS, TrackedRequest
 from regulars.memory.documents import Transaction
 from regulars.memory.keyspace import Keyspace
+from regulars.memory.queue.holds import Recap, recap_of, without_recap
+from regulars.memory.queue.results import Shown, visit_of
 from regulars.memory.queue.transcript import Transcript, all_messages, discard, list_pending
+from regulars.memory.recall.release import Release
+from regulars.schema import extracted
 
 CLAIM_SECONDS = 10
 RETRY_SECONDS = (1, 5)
@@ -24,6 +29,7 @@ MAX_CLAIMS = 25
 
 _LOOK_BACK = 4
 """How many of a customer's waiting transcripts one step reads."""
+_MOST_TIED = 64
 
 _ID = re.compile("[0-9a-f]{32}")
 
@@ -33,6 +39,8 @@ class Job(Struct, frozen=True):
     claim: str
     transcript: Transcript
     task: Task
+    shown: Shown
+    recap: Recap
 
 
 class Result(Struct, frozen=True):
@@ -51,17 +59,30 @@ async def claim(space: Keyspace, transaction: Transaction, key: str) -> Job | Re
     transcript = transaction.get(key, Transcript)
     if not (transcript and transcript.owner and _is_due(transcript, now)):
         return None
-    if not transcript.urgent:
-        pending = (await Customer.load(transaction, transcript.owner)).pending(now)
-        earlier = sorted((p.ended, other) for other, p in pending.items() if p.ended < transcript.ended)
-        for _, older_key in earlier[:_LOOK_BACK]:
-            older = await transaction.fetch(older_key, Transcript)
-            if older and older.claim and not _is_due(older, now):
-                return None
-            if older and _is_due(older, now):
-                key, transcript = older_key, older
-                break
+    for older_key, older in await _older(transaction, transcript, now):
+        if _is_due(older, now):
+            return await _take(space, transaction, older_key, older)
+        if older.claim:
+            return None
     return await _take(space, transaction, key, transcript)
+
+
+async def _older(
+    transaction: Transaction, transcript: Transcript, now: float
+) -> list[tuple[str, Transcript]]:
+    """Return the first of the customer's transcripts that come before this one, in the order of the merge."""
+    assert transcript.owner
+    pending = (await Customer.load(transaction, transcript.owner)).pending(now)
+    waiting = sorted((p.ended, key) for key, p in pending.items() if p.ended <= transcript.ended)
+    if not waiting or (transcript.urgent and len(waiting) > _LOOK_BACK):  # it must not wait for a backlog
+        return []
+    # Those that ended together are in the order of their ids, which only their transcripts hold.
+    keys = [key for ended, key in waiting[:_MOST_TIED] if ended <= waiting[:_LOOK_BACK][-1][0]]
+    await transaction.load(*keys)
+    found = [(key, other) for key in keys if (other := transaction.get(key, Transcript))]
+    return sorted(
+        (each for each in found if each[1].order < transcript.order), key=lambda each: each[1].order
+    )
 
 
 def _is_due(transcript: Transcript, now: float) -> bool:
@@ -82,21 +103,35 @@ async def _take(space: Keyspace, transaction: Transaction, key: str, transcript:
     transcript.claim, transcript.not_before = secrets.token_hex(8), now + CLAIM_SECONDS
     transcript.claims += 1
     transaction.put(key, transcript)
-    earlier = [
-        EarlierRequest(intent.id, intent.text)
-        for visit in customer.visits(now)
-        if visit.ended <= transcript.ended and visit.conversation != transcript.conversation
-        for intent in visit.intents
-    ]
+    release = Release(space.agent)
+    requests = _earlier_requests(release, customer, transcript, now)
+    is_limited = customer.who.basis == "callerId" and not space.agent.trust_caller_id
+    shown = {r.id: None if is_limited and r.protected else release.snapshot(r) for r in requests}
+    earlier = [EarlierRequest(r.id, r.text, r.reference, r.promise) for r in requests]
+    recap = recap_of(transcript, requests)
     messages = await all_messages(transaction, transcript)
     if transcript.pages:  # later talk may have shown that an account number in one is a bank's
         from regulars.extraction.redaction import redact
 
         messages = await asyncio.to_thread(redact, messages)
-    date = moment(transcript.ended).date()
-    return Job(
-        key, transcript.claim, transcript, Task(messages, transcript.definition.parameters, earlier, date)
-    )
+    date = local_date(transcript.ended, transcript.utc_offset, space.agent.timezone)
+    messages = [*(Message("customer", quote) for quote in recap.values()), *messages]
+    task = Task(messages, extracted(transcript.definition.parameters), earlier, date)
+    return Job(key, transcript.claim, transcript, task, shown, recap)
+
+
+def _earlier_requests(
+    release: Release, customer: Customer, transcript: Transcript, now: float
+) -> list[TrackedRequest]:
+    """Return the requests that were open during a conversation, those that someone has since closed too."""
+    visits = [
+        visit
+        for visit in customer.visits(now)
+        if visit.corrector
+        or (visit.ended <= transcript.ended and visit.conversation != transcript.conversation)
+    ]
+    requests = [r for r in release.requests(visits) if r.open or r.corrected_at > transcript.started]
+    return requests[:MAX_OPEN_REQUESTS]
 
 
 async def renew(space: Keyspace, transaction: Transaction, job: Job) -> None:
@@ -118,8 +153,12 @@ async def finish(
         await discard(transaction, job.key, transcript)
         return Result(refusal, transcript.batch)
 
-    visit = filled(_visit_of(job.transcript), extraction, job.task)
-    if transcript.live or transcript.revision > job.transcript.revision:
+    extraction = without_recap(extraction, job.recap, job.task.messages)
+    visit = visit_of(job.transcript, job.task, extraction, job.shown)
+    if transcript.live or (transcript.revision, transcript.owner) != (
+        job.transcript.revision,
+        job.transcript.owner,
+    ):
         await list_pending(transaction, job.key, transcript, so_far=visit)
         transcript.urgent = not transcript.live
         _unclaim(transaction, job.key, transcript)
@@ -192,16 +231,3 @@ async def _set_aside(transaction: Transaction, key: str, transcript: Transcript)
     await list_pending(transaction, key, transcript)
     transaction.put(key, transcript)
     return Result("failed", transcript.batch)
-
-
-def _visit_of(transcript: Transcript) -> Visit:
-    address = transcript.owner and transcript.owner.address
-    return Visit(
-        conversation=transcript.conversation,
-        started=transcript.started,
-        ended=transcript.ended,
-        expires=transcript.expires_at(),
-        revision=transcript.revision,
-        channel=address.channel if address else None,
-        user=address.user if address else None,
-    )

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterable
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -60,7 +60,7 @@ class Party(Struct, frozen=True, array_like=True):
     basis: Basis
 
 
-class Live(Struct, omit_defaults=True):
+class Live(Struct, omit_defaults=True, forbid_unknown_fields=True):
     """What a transcript needs only while its conversation goes on."""
 
     idle_seconds: float
@@ -70,6 +70,10 @@ class Live(Struct, omit_defaults=True):
     group: bool = False
     muted: bool = False
     """It will not be remembered, so its words are not kept."""
+    signed_out: bool = False
+    """Its customer has signed out, so what is said now is not theirs."""
+    saved: dict[str, int] = {}
+    """How many messages each of the last few sidecars has stored, so that none is stored twice."""
     caught_up: bool = False
     redaction: RedactionState = RedactionState()
 
@@ -94,10 +98,21 @@ class Transcript(Stored):
     not_before: float = 0
     failures: int = 0
     error: str | None = None
+    utc_offset: int | None = None
+    resumes: float | None = None
+    """When the talk began that it carries on, after a pause in which that went idle."""
+
+    @classmethod
+    def upgrade(cls, fields: dict[str, Any]) -> None:
+        fields["live"]["redaction"] = {"banking": fields["live"].pop("banking")}
 
     @property
     def revision(self) -> int:
         return len(self.pages) * PAGE + len(self.messages)
+
+    @property
+    def order(self) -> tuple[float, str, int]:
+        return self.ended, self.conversation, self.revision
 
     def expires_at(self) -> float:
         return expiry(self.ended, self.definition.retention_days)

@@ -105,9 +105,9 @@ async def forget(request: Call, data: JSONBody[Erasure]) -> None:
     """Erase a customer on all linked channels: memory, links, transcripts and user state."""
     if not data.confirm:
         raise ConfirmationError('erasing a customer needs "confirm": true; nothing was changed')
-    complete = await request.memory.forget(data)
+    receipt = await request.memory.forget(data)
     await request.note_now("forget", data)
-    if not complete:
+    if receipt.shared:
         raise HTTPException(
             "several contacts share that identity; forget each by contact id", status_code=409
         )

@@ -1,5 +1,6 @@
 """Spanish."""
 
+from regulars.extraction.languages.es.comparing import KEYWORDS, NAMES
 from regulars.extraction.languages.es.dates import DATES
 from regulars.extraction.languages.es.numbers import NUMBERS
 from regulars.extraction.languages.es.secrets import SECRETS
@@ -9,6 +10,8 @@ SPANISH = Language(
     code="es",
     signs=r"\b(?:mi|mis|el|por|para|quiero|necesito|una|del|los|está|gracias|hola|sí|soy)\b|¿",
     summary=SummaryWords(open="pendiente", settled="resuelto", due="previsto el"),
+    keywords=KEYWORDS,
+    names=NAMES,
     dates=DATES,
     references={
         "order": "pedido",

@@ -1,6 +1,7 @@
 """Thai."""
 
 from regulars.extraction.languages.language import Language, SummaryWords
+from regulars.extraction.languages.th.comparing import KEYWORDS, NAMES
 from regulars.extraction.languages.th.dates import DATES
 from regulars.extraction.languages.th.numbers import NUMBERS
 from regulars.extraction.languages.th.secrets import SECRETS
@@ -9,6 +10,8 @@ THAI = Language(
     code="th",
     signs="[\u0e01-\u0e4e]{2,6}",
     summary=SummaryWords(open="รอดำเนินการ", settled="เรียบร้อยแล้ว", due="กำหนด", full_stop=""),
+    keywords=KEYWORDS,
+    names=NAMES,
     dates=DATES,
     references={
         "order": "คำสั่งซื้อ",
