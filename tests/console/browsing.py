@@ -115,9 +115,7 @@ class Site:
     async def meet_nadia(self):
         """A customer with a call and a chat, joined by a contact id."""
         call = ["name: Nadia Okafur", "Tier: gold", "Action: refund", "promised: refund for the blender"]
-        await self.remember(
-            PHONE, *call, "summary: Asked for a refund.", "note: order 48213977", contact_id="C-7"
-        )
+        await self.remember(PHONE, *call, "note: order 48213977", contact_id="C-7")
         await self.remember(CHAT, "failed: change the delivery address", "Action: track", contact_id="C-7")
 
 

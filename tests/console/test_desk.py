@@ -20,7 +20,7 @@ async def test_a_human_agent_finds_corrects_closes_exports_and_forgets(page, sit
     await expect(card(page, "Customer")).to_contain_text("Nadia Okafur")
     channels = page.get_by_role("list", name="Linked channels").get_by_role("listitem")
     await expect(channels).to_have_text(["ContactC-7", "Phone+14155550123", "Chatu-42"])
-    await expect(card(page, "Recent conversations")).to_contain_text("Asked for a refund.")
+    await expect(card(page, "Recent conversations")).to_contain_text("Refund for the blender: still open.")
     await expect(card(page, "References and preferences")).to_contain_text("Order 48213977")
     refund = card(page, "Open requests").get_by_role("listitem").filter(has_text="blender")
     quote = refund.get_by_text("“promised: refund for the blender”")
@@ -82,6 +82,21 @@ async def test_clearing_a_value_leaves_the_others(page, site):
     assert (list(context.parameters), actions(context)) == (["Action"], ["track"])
 
 
+async def test_a_request_shows_its_promise_and_what_a_caller_said_of_it(page, site):
+    promised = "promised: refund for the lamp | billing will call | 2020-01-08 | order 48213977"
+    await site.remember(CHAT, promised, contact_id="C-7")
+    await site.remember(PHONE, "closes: lamp", contact_id="C-7")
+    await site.sign_in(page, "desk")
+    await find(page, "Contact", "C-7")
+    for text in (
+        "Overdue, was due Jan 8, 2020",
+        "Reference order 48213977",
+        "Promised: “billing will call”",
+        "“closes: lamp”",
+    ):
+        await expect(card(page, "Open requests").get_by_text(text)).to_be_visible()
+
+
 async def test_the_keyboard_alone_closes_a_request(page, site):
     async def tab_to(target):
         await expect(target).to_be_visible()
@@ -107,7 +122,7 @@ async def test_the_keyboard_alone_closes_a_request(page, site):
     await tab_to(button(page, "Close request"))
     await page.keyboard.press("Enter")
     await expect(close).to_have_count(0)
-    assert intents(await site.memory.recall(PHONE)) == ["change the delivery address"]
+    assert intents(await site.memory.recall(CHAT)) == ["change the delivery address"]
 
 
 async def test_refusals_say_why_and_lose_nothing(page, site):

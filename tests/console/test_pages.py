@@ -162,7 +162,7 @@ async def test_hostile_text_is_inert_on_every_page(page, site):
         assert await page.title() != "broken"
 
     identity = Identity.chat(HOSTILE, authenticated=True, contact_id=HOSTILE)
-    lines = [f"{kind}: {HOSTILE}" for kind in ("promised", "summary", "note")]
+    lines = [f"{kind}: {HOSTILE}" for kind in ("promised", "note")]
     await site.remember(identity, *lines, customer_name=HOSTILE, id=HOSTILE)
     await site.sign_in(page, "admin")
     await go_to(page, "Desk")
@@ -175,7 +175,7 @@ async def test_hostile_text_is_inert_on_every_page(page, site):
     await go_to(page, "Try it")
     await page.get_by_label("Conversation").fill("\n".join(f"Customer: {line}" for line in lines))
     await button(page, "Extract").click()
-    await shows_it_as_text(6)
+    await shows_it_as_text(5)
 
     await page.goto(await site.panel_url(identity))
     await shows_it_as_text(16)

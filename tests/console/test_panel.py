@@ -15,7 +15,7 @@ from tests.console.browsing import (
     scrolls_sideways,
     serving,
 )
-from tests.scripted import OTHER_PHONE, PHONE, intents
+from tests.scripted import CHAT, OTHER_PHONE, PHONE, intents
 
 pytestmark = in_browser
 
@@ -49,7 +49,7 @@ async def test_a_handoff_in_another_sites_frame(site, embed):
     await button(panel, "Close: refund for the blender").click()
     await confirm(panel, "Close request")
     await expect(card(panel, "Open requests")).to_contain_text("1 open")
-    context = await site.memory.recall(PHONE)
+    context = await site.memory.recall(CHAT)
     assert (context.parameters["Tier"], intents(context)) == ("bronze", ["change the delivery address"])
 
 

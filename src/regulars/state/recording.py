@@ -72,6 +72,10 @@ class Recording:
     def replied(self, reply: Activity) -> None:
         self._hear(reply, "agent")
 
+    def called(self, name: str, *, ok: bool) -> None:
+        if self._is_capturing:
+            self._hold(Message.tool(name, ok=ok))
+
     async def finish(self) -> None:
         """Leave the rest to the background. Only an `endOfConversation`, which has no reply, waits."""
         self.is_finished = True
@@ -104,18 +108,21 @@ class Recording:
             return
         if activity.type == MESSAGE and (text := activity.text_without_mention):
             speaker = activity.user_id if role == "customer" else None
-            self._held.append(Message(role, text, speaker=speaker))
-            self._has_told_identity = True  # storing a message does that too
-            # The handler may yet say who this is. Stored now, it would pass for a stranger's words.
-            if self.is_finished or self._memory.speaker(self._sidecar.conversation.identity):
-                self._pass_on()
+            self._hold(Message(role, text, speaker=speaker))
         self._has_ended |= activity.type == END
+
+    def _hold(self, message: Message) -> None:
+        self._held.append(message)
+        self._has_told_identity = True  # storing a message does that too
+        # The handler may yet say who this is. Stored now, it would pass for a stranger's words.
+        if self.is_finished or self._memory.speaker(self._sidecar.conversation.identity):
+            self._pass_on()
 
     def _pass_on(self) -> bool:
         if self._previous and not self._previous.done():
             return False
         for message in self._held:
-            self._sidecar.capture(message.role, message.text, speaker=message.speaker)
+            self._sidecar.capture_message(message)
         self._previous, self._held = None, []
         return True
 

@@ -46,6 +46,11 @@ class Turn:
         if self._recording:
             self._recording.replied(self.activity.reply(content))
 
+    def capture_tool_call(self, name: str, *, ok: bool) -> None:
+        """Let memory, if there is any, know that the agent called a tool, and whether that worked."""
+        if self._recording:
+            self._recording.called(name, ok=ok)
+
     async def hand_off(self, **details: Any) -> None:
         """Ask for a human agent, with an event whose `value` holds `details` and the context as `memory`."""
         if self._recording:

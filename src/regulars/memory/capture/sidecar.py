@@ -55,14 +55,16 @@ class Sidecar:
 
     def capture(self, role: Role, text: str, *, speaker: str | None = None) -> None:
         """Store a message in the background, in order. If that fails, the next one tries it again."""
-        if text.strip() and not self._group:
-            self._unsaved.append(Message(role, text, speaker=speaker))
-            self._start_saving()
+        self.capture_message(Message(role, text, speaker=speaker))
 
     def capture_tool_call(self, name: str, *, ok: bool) -> None:
         """Like `capture`, for a call that the agent made to one of its tools."""
-        if name and not self._group:
-            self._unsaved.append(Message.tool(name, ok=ok))
+        if name:
+            self.capture_message(Message.tool(name, ok=ok))
+
+    def capture_message(self, message: Message) -> None:
+        if (message.text.strip() or message.role == "tool") and not self._group:
+            self._unsaved.append(message)
             self._start_saving()
 
     async def recall(self, *, evidence: bool = False) -> Context:

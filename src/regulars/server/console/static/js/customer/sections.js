@@ -1,7 +1,7 @@
 // The cards of a customer's file. `file.change` runs a correction and then reloads the file.
 
 import { fill, h } from "../lib/dom.js";
-import { capitalised, initial, shownValue, variableOf } from "../lib/format.js";
+import { capitalised, day, initial, shownValue, variableOf } from "../lib/format.js";
 import { button } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
 import { badge, card } from "../ui/surfaces.js";
@@ -53,10 +53,29 @@ export function intentsCard(file) {
   const intents = file.itemsOf("pastOpenIntentList");
   const row = (intent) => {
     const options = { label: "Close", symbol: "check", name: `Close: ${intent.value}`, kind: "small" };
-    return item(intent, capitalised(intent.value), button(options, file.change(closeIntent, intent)));
+    const request = file.profile.context.pastOpenIntentList.find(({ id }) => id === intent.id);
+    const close = button(options, file.change(closeIntent, intent));
+    return item(intent, capitalised(intent.value), close, progress(request));
   };
   const aside = intents.length > 0 && badge(`${intents.length} open`, "warning");
   return card({ title: "Open requests", aside }, list(intents.map(row), "Nothing is open."));
+}
+
+/** What was promised and for when, and what a caller has said of it that nobody has confirmed. */
+function progress({ reference, promise, due, overdue, unconfirmed }) {
+  const lines = [
+    (reference || due) &&
+      h(
+        "p.cluster",
+        due && badge(`${overdue ? "Overdue, was due" : "Due"} ${day(due)}`, overdue ? "danger" : ""),
+        reference && h("span.said", "Reference ", h("bdi", reference)),
+      ),
+    promise && h("p.said", "Promised: “", h("bdi", promise), "”"),
+    ...unconfirmed.map(({ quote, date }) =>
+      h("p.said", `Unconfirmed, from a call on ${day(date)}: “`, h("bdi", quote), "”"),
+    ),
+  ].filter(Boolean);
+  return lines.length > 0 && h("div.progress.small.stack.tight", lines);
 }
 
 export function parametersCard(file) {
@@ -82,22 +101,22 @@ function parameterRow(file, parameter) {
   );
 }
 
-// One variable holds both summaries and notes, such as an order number. Only a note has a quote.
+// One variable holds both summaries and notes, such as an order number.
 
 export function summariesCard(file) {
-  const summaries = file.itemsOf("pastConversationSummary").filter(({ quote }) => !quote);
+  const summaries = file.itemsOf("pastConversationSummary").filter(({ kind }) => kind === "summary");
   const rows = summaries.map((summary) => h("li", said("p", summary.value), evidence(summary)));
   return card({ title: "Recent conversations", kind: "past" }, list(rows, "None is remembered."));
 }
 
 export function notesCard(file) {
-  const notes = file.itemsOf("pastConversationSummary").filter(({ quote }) => quote);
+  const notes = file.itemsOf("pastConversationSummary").filter(({ kind }) => kind === "note");
   const rows = notes.map((note) => item(note, capitalised(note.value)));
   return rows.length > 0 && card({ title: "References and preferences", kind: "past" }, list(rows));
 }
 
-function item(held, text, action) {
-  return h("li.item", said("p.value", text), action, evidence(held));
+function item(held, text, action, details) {
+  return h("li.item", said("p.value", text), action, details, evidence(held));
 }
 
 /** A long list shows its start, so that the whole file still fits one glance. */

@@ -6,6 +6,7 @@ export const DAY = 24 * HOUR;
 
 const relativeTime = new Intl.RelativeTimeFormat("en");
 const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const dateAlone = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeZone: "UTC" });
 
 /** "3 days ago" or "in 2 hours". */
 export function relative(time) {
@@ -19,6 +20,11 @@ export function relative(time) {
 /** In the reader's own locale and time zone. */
 export function exact(time) {
   return dateAndTime.format(new Date(time));
+}
+
+/** A YYYY-MM-DD date, which is the same day wherever the reader is. */
+export function day(date) {
+  return dateAlone.format(new Date(date));
 }
 
 /** "1 day" or "1,200 days". */
