@@ -57,6 +57,7 @@ class SecretWords(Struct, frozen=True, kw_only=True):
     """An agent's words that ask for the same thing again, or for the rest of it."""
     units: str
     before_amounts: str
+    before_times: str
     months: str
     ordinals: str
 

@@ -15,7 +15,7 @@ from regulars.extraction.redaction import forms, wording
 from regulars.extraction.redaction.lines import MARK, Line, Span
 from regulars.extraction.redaction.passwords import passwords_in
 from regulars.extraction.redaction.questions import state_after
-from regulars.extraction.redaction.values import Verdict, judge, reference_key
+from regulars.extraction.redaction.values import Verdict, judge
 from regulars.extraction.redaction_state import RedactionState
 from regulars.extraction.text import compose, fold
 from regulars.patterns import compile_pattern
@@ -64,7 +64,11 @@ def secrets_in(text: str) -> set[str]:
     values = [
         value for value, verdict in judge(line, state) if verdict is Verdict.SECRET and value.form != "mark"
     ]
-    spans = [*(value[:2] for value in values), *passwords_in(line, state), *forms.credentials_in(text)]
+    spans = [
+        *((value.start, value.end) for value in values),
+        *passwords_in(line, state),
+        *forms.credentials_in(text),
+    ]
     found = [*(value.digits for value in values), *(line.text[start:end] for start, end in spans)]
     return {secret for secret in found if len(secret) > 2}
 
@@ -92,10 +96,10 @@ def _read(
     hidden = {at for start, end in spans for at in range(start, end)}
     references = []
     for value, verdict in judge(line, state):
-        if verdict in (Verdict.SECRET, Verdict.UNEXPLAINED):
-            spans.append(value[:2])
+        if verdict.goes:
+            spans.append((value.start, value.end))
         elif verdict is Verdict.REFERENCE and hidden.isdisjoint(range(value.start, value.end)):
-            references.append(reference_key(line, value))
+            references.append(value.key)
     return spans, state_after(state, line, held_secret=bool(spans), references=references)
 
 

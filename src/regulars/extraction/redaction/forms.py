@@ -42,18 +42,19 @@ _DATE = re.compile(
 )
 _LONG_AGO = re.compile(r"\D*+\d\d?\D.*?\b(?:19\d\d|200\d|25[0-4]\d)|(?:19\d\d|200\d)-.*|\d+/\d+/[3-9]\d")
 _DAY_MONTH_YEAR = re.compile(r"(?:[0-2]?\d|3[01]){2}(?:19|20|24|25)?\d\d|(?:19|20)\d\d[01]\d[0-3]\d")
+_TIME = re.compile(r"(?:[01]\d|2[0-3])[0-5][05]")
 _PHONE = re.compile(
     r"(?:1[ -])?\d{3}(?:\) ?|[-.])\d{3}[-.]\d{4}|0\d(?:[ .]\d\d){4}|0[689]\d-?\d{3}-?\d{4}|0\d{4} \d{6}"
 )
 _SMALL = re.compile(r"\d{1,3}(?:(?:[-–/]|,? (?:and|et|y) |, )\d{1,3})?|\d{1,2}(?:\.\d{1,3}){1,2}")
-_YEAR_OR_ROUND = re.compile(r"(?:19[5-9]|20[0-4]|25[5-8])\d|[1-9]\d{1,2}00|[1-9]\d{2,5}000")
+_YEAR_OR_ROUND = re.compile(r"(?:19[5-9]|20[0-4])\d|[1-9]\d{1,2}00|[1-9]\d{2,5}000")
 _SHORT_CODE = re.compile(
     r"[a-z]{1,3}-?\d{1,3}[a-z]?|\d{1,3}(?:-\d\d?)?-?[a-z][a-z-]*"  # E24, 24-hour
     r"|\d{1,4}(?:x\d{1,4})?[a-z]{0,3}"  # 1080p, 140x200cm
     r"|\d\d?h\d\d?|\d\d?(?:[ap]m|h\d?\d?)?-\d\d?(?:[ap]m|h\d?\d?)"  # 9h30, 8am-1pm
 )
 _PRINTED_CODE = re.compile(
-    r"[A-Z]{1,5}(?:-[A-Z]{1,3})?(?:-\d{2,8}){1,2}|(?!(?:\D*\d){6})[A-Z\d]{1,8}(?:-[A-Z\d]{1,7})?"
+    r"[A-Z]{1,5}(?:-[A-Z]{1,3})?(?:-\d{2,8}){1,2}|(?!(?:\D*\d){6})[A-Z\d]{1,11}(?:-[A-Z\d]{1,7})?"
 )
 _GROUP = re.compile(r"\d+")
 
@@ -120,6 +121,10 @@ def could_be_a_birth(text: str, digits: str) -> bool:
         return True
     groups = _GROUP.findall(text)
     return bool(_DAY_MONTH_YEAR.fullmatch(digits)) or (len(groups) >= 3 and max(map(len, groups[-3:-1])) <= 2)
+
+
+def could_be_a_time(digits: str) -> bool:
+    return bool(_TIME.fullmatch(digits))
 
 
 def is_an_amount(text: str) -> bool:

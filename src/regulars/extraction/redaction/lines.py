@@ -26,7 +26,7 @@ _TOKEN = re.compile(r"[a-z0-9]++(?:(?:[-_+]|[!$%&*@^]++)[a-z0-9]++)*+(?:[$&@^]++
 _LETTER_AND_DIGIT = re.compile(r"(?=.*?\d).*?[a-z]")
 _ORDINAL = re.compile(r"(?<!\d)\d\d?(?:st|nd|rd|th|er)\b")
 _NOT_A_DIGIT = re.compile(r"\D+")
-_IN_A_DATE = re.compile(rf"[\s,./-]{{0,3}}(?:(?:{wording.OWNER}|the|ปี|พ\.ศ\.)\s?)?")
+_IN_A_DATE = re.compile(rf"[\s,./-]{{0,3}}(?:(?:{wording.OWNER}|the|ปี|พ\.ศ\.)\s?){{0,2}}")
 _PART_OF_A_DATE = re.compile(r"(?:\d\d?\W+)?(?:\d\d?|(?:19|20|24|25)\d\d)|\D{1,60}")
 _SENTENCE_END = re.compile(r"[.!?](?=\s|$)|\n")
 
@@ -95,7 +95,7 @@ def _with_dates(text: str, numbers: list[Value]) -> Iterator[Value]:
     spoken = [number[:2] for number in numbers if not text[number.end - 1].isdecimal()]  # `sept` is also 7
     date_words = list(wording.DATE_WORD.finditer(_covered(text, spoken)))
     months = {word.start() for word in date_words if word["month"]}
-    if not months:
+    if not date_words:
         yield from numbers
         return
     runs: list[list[Value]] = []
@@ -107,7 +107,8 @@ def _with_dates(text: str, numbers: list[Value]) -> Iterator[Value]:
         else:
             runs.append([part])
     for run in runs:
-        if len(run) > 1 and any(part.start in months for part in run):
+        has_a_month = len(run) > 1 and any(part.start in months for part in run)
+        if has_a_month or sum(part.form == "date" for part in run) > 1:  # `the third of the sixth`
             yield Value(run[0].start, run[-1].end, "".join(part.digits for part in run), "date")
         else:
             yield from (part for part in run if part.form == "number")

@@ -34,6 +34,7 @@ class _Wording:
             return wording.own_words(code, name).pattern
 
         known = rf"(?:{own('grammar')}|{own('states')})"
+        self.known = re.compile(rf"\s{known}")
         self.copula = re.compile(own("copulas") + r"[:,]?[\s*`]*")
         self.lead_in = re.compile(own("lead_ins") + r"\s*")
         self.refusal = re.compile(own("refusals"))
@@ -99,11 +100,20 @@ def _beside(line: Line, cue: Cue) -> Iterator[Span]:
         return
     elif stated := _stated(line, cue):
         yield from _phrase(line, *stated)
-    elif not line.by_agent:  # `username sam password marmalade`
-        yield from _phrase(line, cue.end + (text[cue.end : cue.end + 1] == " "), own, most_words=2)
+    elif not line.by_agent:
+        yield from _next_to(line, cue, own)
     said = _NAMED_AFTER.search(text, max(0, cue.start - 60), cue.start)
     if said and not line.by_agent and not any(_wording(code).remark.match(said[1]) for code in LANGUAGES):
         yield said.span(1)
+
+
+def _next_to(line: Line, cue: Cue, own: _Wording) -> list[Span]:
+    """`using the password purple rain since May`: with no verb to show it, only the unknown words go."""
+    start = cue.end + (line.text[cue.end : cue.end + 1] == " ")
+    if not _phrase(line, start, _wording(language_of([line.written]))):  # other languages borrow `token`
+        return []
+    known = own.known.search(line.text, cue.end, start + _LONGEST)
+    return _phrase(line, start, own, most_words=3, until=known.start() if known else None)
 
 
 def _stated(line: Line, cue: Cue) -> tuple[int, _Wording] | None:
@@ -161,12 +171,14 @@ def _echo(line: Line, own: _Wording) -> Iterator[Span]:
             yield from _phrase(line, first.start(), own, most_words=3)
 
 
-def _phrase(line: Line, start: int, own: _Wording, most_words: int | None = None) -> list[Span]:
+def _phrase(
+    line: Line, start: int, own: _Wording, most_words: int | None = None, until: int | None = None
+) -> list[Span]:
     """Return the clause that starts here, unless it is a remark or has too many words."""
     text = line.text
     if quoted := _QUOTED.match(text, start):
         return [quoted.span()]
-    clause = _CLAUSE.match(text, start, start + _LONGEST)
+    clause = _CLAUSE.match(text, start, until or start + _LONGEST)
     if not clause:
         return []
     end = next(

@@ -54,7 +54,8 @@ def _asked_for(line: Line) -> list[Cue]:
     if not line.by_agent:  # `my PIN is`, with the rest to come
         return [cue for cue in line.cues[-1:] if _is_announced(line, cue)]
     cues = [cue for cue in line.cues if cue.kind is not Kind.PASSWORD or _is_demanded(line, cue)]
-    if in_questions := [cue for cue in cues if line.text[line.sentence_at(cue.start)[1] - 1] == "?"]:
+    in_questions = [cue for cue in cues if line.text[line.sentence_at(cue.start)[1] - 1] == "?"]
+    if any(cue.kind is not Kind.NAME for cue in in_questions):
         return in_questions
     # Speech has no question marks, and nor has `we have texted you a code.`
     is_a_request = wording.QUESTION.search(line.text) or line.text.rstrip()[-1:] not in ".!"
@@ -74,8 +75,4 @@ def _is_demanded(line: Line, password: Cue) -> bool:
     start = max(start, password.start - 80)
     demand = wording.own_words(wording.language_of(line.text, password), "demands")
     is_all_it_says = line.is_filler(start, password.start) and line.is_filler(password.end, end)
-    return bool(
-        is_all_it_says
-        or demand.search(line.text[start : password.start])
-        or demand.search(line.text, password.end, password.end + 12)
-    )
+    return is_all_it_says or bool(demand.search(line.text[start : password.end + 12]))

@@ -39,6 +39,7 @@ ASKS_FOR_THEIRS = re.compile(any_of(lambda own: own.possessives) + r"[^.?!]{0,40
 RETRY = re.compile(any_of(lambda own: own.retries))
 UNIT = re.compile(r"[\s-]?" + any_of(lambda own: own.units))
 BEFORE_AN_AMOUNT = re.compile(any_of(lambda own: own.before_amounts) + r"(?: [a-z]{2,4})?\s?$")
+BEFORE_A_TIME = re.compile(any_of(lambda own: own.before_times) + r"\s?$")
 DATE_WORD = re.compile(rf"(?P<month>{any_of(lambda own: own.months)})|{any_of(lambda own: own.ordinals)}")
 
 # Where two phrases start at the same place, the kind that comes first in `Kind` wins.

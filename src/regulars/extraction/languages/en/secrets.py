@@ -11,12 +11,12 @@ SECRETS = SecretWords(
     (?:code|combination)_(?:for|to|on)_(?:the|my|our|your)_(?:[a-z]+_)?(?:door|gate|alarm|safe|lock|garage)
     digit_code (?:flip|turn)_(?:it|(?:the|your)_card)_over signature_(?:strip|panel)
     back_of_(?:the|your|my)_card (?:digits|numbers?|code)_(?:on|off|from|at)_the_(?:back|reverse)(?!_of_)
-    (?:confirmation_)?(?:code|digits|numbers?)(?=(?:_[a-z']+){0,3}_(?:sent|texted)\b)
+    (?:confirmation_)?(?:code|digits)(?=(?:_[a-z']+){0,3}_(?:sent|texted)\b)
     (?:sent|texted|emailed)(?:_[a-z0-9']+){0,3}_(?:code|digits)""",
     passwords=r"""pa?s{1,3}_?(?:w[ord]{1,4}|ow?rd)s? pwd? p/w pass_?(?:phrase|code|key) code_?word credentials
-    (?:security|secret|memorable)_(?:answer|word|phrase|place|information) maiden_name your_first_pet
-    (?:security|secret)_question (?:backup|recovery|seed)_(?:code|key|phrase|words)s? (?<=my\s)pass(?=\sis)
-    (?<!boarding\s)pass(?=:) login(?=:) login_details token bearer client_secret
+    (?:security|secret|memorable)_(?:answer|word|phrase|place|information) (?:mother|mum|mom)'?s?_maiden_name
+    your_first_pet (?:security|secret)_question (?:backup|recovery|seed)_(?:code|key|phrase|words)s?
+    (?<=my\s)pass(?=\sis) (?<!boarding\s)pass(?=:) login(?=:) login_details token bearer client_secret
     (?:wi_?fi|network|wpa2?|api|access|secret|private|licen[cs]e|product).?key""",
     cards=r"""(?:card|cc|visa|mastercard|amex)_(?:numbers?|num|no|details|digits) long_number
     (?:sixteen|16)_digits? last_(?:four|4)(?!_(?:days|weeks|months|years|times|[a-z]+s\b(?<!digits)))""",
@@ -31,7 +31,8 @@ SECRETS = SecretWords(
     births="d~o~b date_of_birth birth_?date birthday born year_of_birth",
     hints=r"""cards? cc visa master_?card amex american_express debit codes? combination (?<=my\s)checking
     savings (?:three|four|six|[346])(?=_digits) last_(?:three|3) the_back(?!_of) atm
-    (?:log|sign)(?:g?ing)?_?in (?:text|sms)_(?:says|said|reads) get_in(?!_touch) doors? gate alarm""",
+    (?:log|sign)(?:g?ing)?_?in texted (?:the|a|that|your)_text sms verification get_in(?!_touch) doors? gate
+    alarm""",
     accounts="accounts? acct? a/c",
     references=r"""(?<!in\s)orders? tickets? (?<!lower\s)(?<!upper\s)(?<!in\s)cases? claims? references? refs?
     bookings? reservations? confirmations? invoices? receipts? tracking parcels? packages? shipments?
@@ -42,7 +43,8 @@ SECRETS = SecretWords(
     (?:bag|baggage|asset|service)_tag (?:logged|raised|filed|opened|booked)(?:_[a-z]+){0,2}_(?:as|under)
     (?:customer|client|member|loyalty|rewards|patient|subscriber|student|resident)_(?:number|no|id|code)
     (?:employee|purchase|flyer|user|repair|family)_(?:number|no|id|code)
-    (?:news|updates?|progress|movement|following_up)_on status_of chasing (?:parking|a|the|my)_fine
+    (?:news|updates?|progress|movement|following_up)_on status_of (?:client|member)(?=\s)
+    (?:company|shop|seller|merchant|scheme|letter|group)_(?:number|no|id) chasing (?:parking|a|the|my)_fine
     (?:loyalty|sim|membership|rewards?|library)_cards? (?:customer|client|member|utility|billing)_account
     (?:booking|confirmation|reference|tracking|return|order|reservation)_codes?""",
     details=r"""user_?name (?<!to\syour\s)(?<!on\syour\s)(?<!to\smy\s)(?:(?:tele)?phone|mobile|cell) fax
@@ -93,12 +95,14 @@ SECRETS = SecretWords(
     (?:[a-z]+_){1,2}(?:street|st|road|rd|avenue|ave|drive|lane|court|way|place|boulevard|blvd|terrace|close)""",
     before_amounts="""pa(?:y|id|ying) charged? billed debited costs? spent owed? worth refund(?:ed)? quoted
     ordered withdr[ae]w transfer about around only over under from between than up_to""",
+    before_times="at by before after until till in since",
     months="""jan(?:uary)? feb(?:ruary)? mar(?:ch)? apr(?:il)? may june? july? aug(?:ust)? sept?(?:ember)?
     oct(?:ober)? nov(?:ember)? dec(?:ember)?""",
     ordinals=r"""\d\d?(?:st|nd|rd|th) first second third (?:four|fif|six|seven|eigh|nin|ten|eleven|twelf)th
     [a-z]+teenth twentieth thirtieth""",
-    demands=r"""what what's which choose pick confirm verify provide tell give say spell type enter
-    (?:i|we)_(?:[a-z']+_){0,2}(?:have|get|need|take) ^\W*(?:and|lastly|finally|now|ok|okay|your) please""",
+    demands=r"""(?:security|secret)_question what what's which choose pick confirm verify provide tell give
+    say spell type enter (?:i|we)_(?:[a-z']+_){0,2}(?:have|get|need|take)
+    ^\W*(?:and|lastly|finally|now|ok|okay|your) please""",
     lead_ins="""it's its it_is it_was that's that_is was_that is_that one_is try tried trying typed typing
     entered entering using use put_in i_meant? you_said i_heard how_about let's_do (?:changed|set|it)_to""",
     grammar="""no not never nope yes i i'[a-z]+ you your you'[a-z]+ we my me it it's its the a an this that
@@ -106,14 +110,15 @@ SECRETS = SecretWords(
     are was has have will won't would should and but or so because if in on at to for of with from about as
     than too very also only always already again being been be all something one please thanks? sorry none now
     still just when though anymore up out off whatever anything everything nothing probably maybe think
-    thought either really apparently definitely longer any by since within shortly must""",
+    thought either really keeps? kept seems? stopped needs? apparently definitely longer any by since within
+    shortly must""",
     states="""wrong incorrect invalid (?:lower|upper)_?case caps case_sensitive stolen forgot(?:ten)? reset
-    sent work(?:s|ed|ing)? fail(?:s|ed|ing)? missing expir(?:ed|ing) (?:un)?b?locked rejected refused denied
-    accepted recogni[sz]ed changed updated required needed saved stored hacked messed compromised disabled
-    revoked leaked getting giving showing saying coming going letting supposed asking emailed texted encrypted
-    active urgent right correct valid bad good fine weak strong old new same different long short blank empty
-    gone lost broken unknown set ready safe secure private help issues? problems? link done yesterday today
-    before ago last usual word characters? letters? twice best""",
+    (?:re)?sent work(?:s|ed|ing)? fail(?:s|ed|ing)? missing expir(?:ed|ing) (?:un)?b?locked rejected refused
+    denied accepted recogni[sz]ed changed updated required needed saved stored hacked messed compromised
+    disabled revoked leaked getting giving showing saying coming going letting supposed asking emailed texted
+    encrypted active urgent right correct valid bad good fine weak strong old new same different long short
+    blank empty gone lost broken unknown set ready safe secure private help issues? problems? link done
+    yesterday today before ago last usual word characters? letters? twice best""",
     refusals="""(?:don't|dont|do_not|can't|cant|cannot|never)_(?:[a-z]+_)?(?:know|remember|recall|have|had|set|find)
     forg[eo]t(?:ten)? no_(?:idea|clue) not_sure rather_not why not_(?:giving|comfortable) do_you_need""",
     conjunctions="and but if so because please thanks thank when which or can could",

@@ -6,7 +6,7 @@ SECRETS = SecretWords(
     pins=r"""nip (?:codigo|numero)_secreto (?:digitos|numeros)_(?:del?|al)_(?:reverso|atras|dorso)
     (?:codigo|combinacion)_del?_(?:la_|un_solo_)?(?:seguridad|verificacion|acceso|uso|puerta|portal|porton|alarma)
     (?:codigo|digitos)(?=(?:_[a-z]+){0,4}_(?:llego|envi(?:o|e|amos|ado|aron)|recibio|mandamos)\b)
-    envi(?:o|e|amos|ado)(?:_[a-z]+){0,2}_(?:codigo|digitos)""",
+    (?:envi|mand)(?:o|e|amos|ado)(?:_[a-z]+){0,2}_(?:codigo|digitos)""",
     passwords=r"""contra_?[sc]en[iy]?as? (?<=mi\s)contra (?:apellido|nombre)_de_soltera
     palabra_(?:clave|secreta) clave(?!_(?:interbancaria|de_(?:reserva|rastreo|cliente|confirmacion)))
     (?:respuesta|pregunta)_(?:secreta|de_seguridad)""",
@@ -20,13 +20,13 @@ SECRETS = SecretWords(
     numero_de_(?:documento|identi(?:ficacion|dad))""",
     births="nacimiento naci(?:o|d[oa])? cumpleanos",
     hints="""tarjeta codigo (?:tres|cuatro|seis|[346])(?=_digitos) (?:al|del|el)_(?:reverso|dorso) sesion
-    entrar ingresar puerta porton cajero""",
+    entrar ingresar puerta porton cajero sms verificacion""",
     accounts="cuenta",
     references="""pedidos? orden(?:es)? expediente folio referencia reservas? reservacion localizador
     facturas? recibo seguimiento rastreo guia paquete envio poliza contrato caso reporte incidencia siniestro
     reclam(?:o|acion) solicitud radicado tramite boleto billete presupuesto cotizacion devolucion confirmacion
-    medidor contador matricula prestamo receta cups empleado soci[oa] multa no(?:vedades|ticias)_del?
-    tarjeta_(?:sim|de_(?:socio|fidelidad|puntos))
+    medidor contador matricula prestamo receta cups emplead[oa] legajo compra soci[oa] multa
+    no(?:vedades|ticias)_del? tarjeta_(?:sim|de_(?:socio|fidelidad|puntos))
     (?:numero|codigo|clave|cuenta)_de_(?:cliente|soci[oa]|serie|servicio|afiliado|abonado|paciente|suministro)
     (?:codigo|clave)_de_(?:reserva|seguimiento|rastreo|pedido|confirmacion)""",
     details=r"""(?<!a\ssu\s)(?<!a\stu\s)(?:telefono|movil|celular) llam[a-z]+_al direccion calle avenida
@@ -54,9 +54,11 @@ SECRETS = SecretWords(
     units="""pesos? dolares soles centavos momento segundos? minutos? horas? dias? semanas? mes(?:es)? anos?
     veces digitos caracteres personas unidades puntos al_mes""",
     before_amounts="pague pagar cobr[a-z]+ cuesta debo unos retire",
+    before_times="las en desde",
     months="enero febrero marzo abril mayo junio julio agosto sep?tiembre octubre noviembre diciembre",
     ordinals="primero",
-    demands="cual que diga(?:me)? deme indi[a-z]+ confirm[a-z]+ da dice su tu elija ingrese",
+    demands="""cual que diga(?:me)? deme indi[a-z]+ confirm[a-z]+ da dice su tu elija
+    pregunta_(?:secreta|de_seguridad) ingrese""",
     lead_ins="es era pongo puse escribi usando prueb[ae] dijo ha_dicho",
     grammar="""no si yo el la los lo le me se mi su un una y pero o por para con de del en que muy demasiado
     cual ya ahora gracias ningun[ao]? siempre todo es esta creo""",

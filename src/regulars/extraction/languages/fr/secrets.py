@@ -16,12 +16,12 @@ SECRETS = SecretWords(
     cni carte_vitale (?:(?<=mon\s)|(?<=votre\s))nas passeport numero_(?:fiscal|national|de_permis)
     permis_de_conduire (?:titre|carte)_de_sejour avs niss assuree?_sociale? assurance_maladie ramq""",
     births=r"naissance nee?(?=_(?:le|en)\b)",
-    hints="""carte cb (?:trois|quatre|six|[346])(?=_chiffres) au_(?:dos|verso) connect[a-z]+ connexion porte
-    portail""",
+    hints="""carte cb (?:trois|quatre|six|[346])(?=_chiffres) au_(?:dos|verso) sms texto entrer connect[a-z]+
+    connexion porte portail""",
     accounts="compte",
-    references="""commandes? dossiers? factures? suivi colis contrats? billets? compteur sinistre reclamation
+    references=r"""commandes? dossiers? factures? suivi colis contrats? billets? compteur sinistre reclamation
     devis demande retour livraison intervention police abonnement ordonnance immatriculation recepisse
-    matricule nouvelles_d[eu] ou_en_est amende abonnee? course
+    matricule nouvelles_d[eu] ou_en_est amende resa adherente? achat client(?=\s\d) abonnee? course
     (?:numero|code|compte|identifiant)_(?:de_|d')?(?:client|serie|adherent|abonne|fidelite)
     (?:numero|n°)_(?:de_|d')?(?:assure(?!_social)|patient|membre|etudiant)
     code_de_(?:reservation|suivi|retour) carte_(?:sim|de_fidelite)""",
@@ -49,9 +49,10 @@ SECRETS = SecretWords(
     units="""balles centimes? instant secondes? heures? h jours? semaines? mois ans fois chiffres caracteres
     personnes par rue avenue boulevard chemin""",
     before_amounts="paye payer debite preleve facture coute rembourse environ retire",
+    before_times="a vers avant apres en depuis",
     months="janvier fevrier mars avril mai juin juillet aout septembre octobre novembre decembre",
     ordinals="premier 1er",
-    demands="quel(?:le)? donne[rz] indique[rz] confirme[rz] choisissez saisissez votre",
+    demands="quel(?:le)? donne[rz] indique[rz] confirme[rz] choisissez question_secrete saisissez votre",
     lead_ins="c'est c'etait (?:nouveau|ancien)_est saisis? tape mis essayez vous_avez_dit",
     grammar="""non oui ne n'[a-z]+ pas plus je j'[a-z]+ vous il le la les l'[a-z]+ un une mon ma votre et mais
     ou que qu'[a-z]+ qui quoi pourquoi de du en sur par trop tres bien merci desolee? aucune? deja maintenant
