@@ -68,6 +68,11 @@ def with_block(own: str, remembered: str) -> str:
     return join(_BLOCK.sub("", own), remembered and f"<regulars>\n{remembered}\n</regulars>")
 
 
+def as_update(remembered: str) -> str:
+    """A block for a model whose instructions cannot change, and which so still has the last block."""
+    return with_block("", join("This replaces the earlier <regulars> notes.", remembered))
+
+
 @contextmanager
 def delegating(chat: Sidecar) -> Iterator[None]:
     """An agent that is run in here talks to another agent, whose words must not pass for the customer's."""

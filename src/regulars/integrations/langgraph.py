@@ -7,12 +7,15 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
-from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 from langgraph.config import get_config
+from langgraph.errors import GraphBubbleUp
+from langgraph.types import Command
 
 from regulars.errors import InputError
 from regulars.integrations.common import delegating, is_delegate, join
 from regulars.memory import Context, Sidecar
+from regulars.tool_results import reports_failure
 
 
 @dataclass
@@ -72,7 +75,17 @@ class MemoryMiddleware(AgentMiddleware):
         notes = _notes_on(chat)
         notes.context = notes.context or await chat.recall()  # a resumed run starts at its tool
         with delegating(chat):
-            return await handler(request)
+            try:
+                result = await handler(request)
+            except GraphBubbleUp:  # it waits for an approval, or hands off
+                raise
+            except Exception:
+                chat.capture_tool_call(request.tool_call["name"], ok=False)
+                raise
+        if answer := _answer_in(result):
+            ok = answer.status != "error" and not reports_failure(answer.text)
+            chat.capture_tool_call(request.tool_call["name"], ok=ok)
+        return result
 
     async def aafter_agent(self, state: AgentState[Any], runtime: object) -> None:
         for reply in state["messages"][-1:]:
@@ -119,6 +132,14 @@ def _listener() -> Sidecar | None:
 
 def _notes_on(chat: Sidecar) -> _Notes:
     return _notes.setdefault(chat, _Notes())
+
+
+def _answer_in(result: object) -> ToolMessage | None:
+    """A tool that updates the state puts its answer there. One that only hands off has done nothing yet."""
+    if isinstance(result, Command) and isinstance(result.update, dict) and not result.goto:
+        messages = result.update.get("messages")
+        result = messages[-1] if isinstance(messages, list) and messages else messages
+    return result if isinstance(result, ToolMessage) else None
 
 
 def _refuse_blocking_run() -> None:

@@ -24,6 +24,21 @@ def heard(*turns):
     return [each for said, reply in turns for each in (("customer", said), ("agent", reply))]
 
 
+def as_heard(message):
+    return (message.name, message.ok) if message.role == "tool" else (message.role, message.text)
+
+
+def refund(amount: int) -> str:
+    """Refund an amount."""
+    if amount == 2:
+        raise ValueError("the bank is down")
+    return '{"error": "too much"}' if amount == 3 else "Mallory"
+
+
+REFUNDS = [("customer", NEWS[0]), ("refund", True), ("refund", False), ("refund", False), ("agent", NEWS[1])]
+"""What is captured when a model calls `refund` with 1, 2 and 3."""
+
+
 class Listener:
     """An extractor that keeps what it is given, and finds one name."""
 
@@ -31,7 +46,7 @@ class Listener:
         self.conversations = []
 
     async def extract(self, tasks):
-        talks = [[(message.role, message.text) for message in task.messages] for task in tasks]
+        talks = [[as_heard(message) for message in task.messages] for task in tasks]
         self.conversations += talks
         return [Extraction(Finding(NAME, HELLO[0]) if ("customer", HELLO[0]) in t else None) for t in talks]
 
@@ -152,3 +167,9 @@ class Contract:
 class VoiceContract(Contract):
     customer = Identity.voice("+14155550123")
     strangers = (Identity.voice("anonymous"), Identity.voice("+14155550124"))
+
+
+async def until(condition):
+    async with asyncio.timeout(20):
+        while not condition():
+            await asyncio.sleep(0.01)

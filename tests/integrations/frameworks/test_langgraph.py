@@ -3,17 +3,17 @@ import pytest
 pytest.importorskip("langchain", reason="needs the langgraph extra")
 
 from langchain.agents import create_agent
-from langchain.agents.middleware import wrap_model_call
+from langchain.agents.middleware import ToolRetryMiddleware, wrap_model_call
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
-from langgraph.types import Command
+from langgraph.types import Command, interrupt
 from langgraph_chat import ScriptedModel
 
 from regulars.errors import InputError
 from regulars.integrations.langgraph import MemoryMiddleware
-from tests.integrations.frameworks.contract import BILLING, KNOWN, NEWS, Contract, heard
+from tests.integrations.frameworks.contract import BILLING, KNOWN, NEWS, REFUNDS, Contract, refund
 
 
 def calling(name, text=""):
@@ -86,7 +86,7 @@ async def test_what_one_agent_tells_another_is_not_the_customers(shop, blocking)
         NEWS[0],
     )
     assert BILLING in model.prompts[1]
-    assert await shop.captured(chat) == [heard(NEWS)]
+    assert await shop.captured(chat) == [[("customer", NEWS[0]), ("delegate", True), ("agent", NEWS[1])]]
 
 
 async def test_one_agent_serves_each_run_its_own_customer(shop):
@@ -143,3 +143,29 @@ async def test_a_run_that_is_given_something_else_than_a_sidecar_says_so():
     agent = create_agent(ScriptedModel(replies=[]), middleware=[MemoryMiddleware()])
     with pytest.raises(InputError, match="must be a Sidecar, not Identity"):
         await ask(agent, Contract.customer, NEWS[0])
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+async def test_tool_calls_are_captured_with_their_outcomes(shop, order):
+    calls = [
+        AIMessage("", tool_calls=[{"name": "refund", "args": {"amount": n}, "id": str(n)}]) for n in (1, 2, 3)
+    ]
+    middleware = list(order([MemoryMiddleware(), ToolRetryMiddleware(max_retries=0)]))
+    agent, chat = (
+        create_agent(ScriptedModel(replies=[*calls, NEWS[1]]), [refund], middleware=middleware),
+        shop.chat(),
+    )
+    await ask(agent, chat, NEWS[0])
+    assert await shop.captured(chat) == [REFUNDS]
+
+
+async def test_a_tool_that_waits_for_an_approval_has_not_failed(shop):
+    def cancel() -> str:
+        """Cancel the order."""
+        return interrupt("May I?")
+
+    model, chat = ScriptedModel(replies=[calling("cancel"), NEWS[1]]), shop.chat()
+    agent = create_agent(model, [cancel], middleware=[MemoryMiddleware()], checkpointer=InMemorySaver())
+    await ask(agent, chat, NEWS[0])
+    await agent.ainvoke(Command(resume="yes"), {"configurable": {"thread_id": "t", "regulars": chat}})
+    assert await shop.captured(chat) == [[("customer", NEWS[0]), ("cancel", True), ("agent", NEWS[1])]]

@@ -11,8 +11,18 @@ from livekit.agents.voice import io
 from livekit_call import ScriptedLLM, offline_session, participant
 
 from regulars import Identity
+from regulars.errors import ConfigError
 from regulars.integrations.livekit import attach, caller
-from tests.integrations.frameworks.contract import BILLING, KNOWN, NEWS, UNKNOWN, VoiceContract, heard
+from tests.integrations.frameworks.contract import (
+    BILLING,
+    KNOWN,
+    NEWS,
+    REFUNDS,
+    UNKNOWN,
+    VoiceContract,
+    heard,
+    refund,
+)
 
 CUSTOMER = VoiceContract.customer
 
@@ -83,7 +93,7 @@ async def test_each_agent_has_the_memory_in_time_for_its_greeting(shop):
     await hang_up(session, memory)
     assert KNOWN in model.prompts[0]
     assert model.prompts[2].startswith(f"Be exact.\nIt is noon.\n\n<regulars>\n{BILLING}")
-    assert await shop.captured() == [[("agent", "Hi."), *heard(NEWS)]]
+    assert await shop.captured() == [[("agent", "Hi."), ("customer", NEWS[0]), ("agent", NEWS[1])]]
 
 
 async def test_a_caller_who_signs_in_gets_their_memory_and_the_agent_keeps_its_own_instructions(shop):
@@ -100,14 +110,42 @@ async def test_a_caller_who_signs_in_gets_their_memory_and_the_agent_keeps_its_o
     assert await shop.captured() == [heard(NEWS, NEWS)]
 
 
-async def test_an_agent_that_is_used_again_keeps_nothing_of_the_last_callers_memory(shop):
+async def test_an_agent_that_is_used_again_keeps_nothing_of_the_last_caller(shop):
     await shop.knows(CUSTOMER)
-    model, agent = ScriptedLLM([NEWS[1]] * 2), Agent(instructions="Be brief.")
-    for identity in (CUSTOMER, VoiceContract.strangers[1]):
+    own = llm.ChatContext()
+    own.add_message(role="assistant", content="We open at nine.")
+    model, agent = ScriptedLLM([NEWS[1]] * 2), Agent(instructions="Be brief.", chat_ctx=own)
+    for identity, said in ((CUSTOMER, "About my medication"), (VoiceContract.strangers[1], NEWS[0])):
         session, memory = await start(shop, model, agent, identity)
-        await session.run(user_input=NEWS[0])
+        await session.run(user_input=said)
         await hang_up(session, memory)
+        assert agent.instructions == "Be brief."
     assert [KNOWN in prompt for prompt in model.prompts] == [True, False]
+    history = [each.text_content for each in agent.chat_ctx.messages() if each.role != "system"]
+    assert history == ["We open at nine.", *NEWS]
+    assert sorted(await shop.captured()) == [heard(("About my medication", NEWS[1])), heard(NEWS)]
+
+
+async def test_a_session_has_one_caller_at_a_time(shop):
+    session, memory = await start(shop, ScriptedLLM([]))
+    with pytest.raises(ConfigError, match="for each call"):
+        await attach(session, VoiceContract.strangers[1], **shop.where)
+    await hang_up(session, memory)
+
+
+async def test_tool_calls_are_captured_with_their_outcomes(shop):
+    @function_tool(name="refund")
+    async def tool(amount: int) -> str:
+        """Refund an amount."""
+        return refund(amount)
+
+    calls = [
+        llm.FunctionToolCall(name="refund", arguments=f'{{"amount": {n}}}', call_id=str(n)) for n in (1, 2, 3)
+    ]
+    session, memory = await start(shop, ScriptedLLM([*calls, NEWS[1]]), Agent(instructions="", tools=[tool]))
+    await session.run(user_input=NEWS[0])
+    await hang_up(session, memory)
+    assert await shop.captured() == [REFUNDS]
 
 
 async def test_a_hand_off_to_an_agent_that_serves_another_caller_gives_it_no_memory(shop):

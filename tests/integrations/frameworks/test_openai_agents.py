@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 pytest.importorskip("agents", reason="needs the openai-agents extra")
@@ -8,7 +10,16 @@ from agents.testing import ModelStep, ScriptedModel, assistant_message, function
 
 from regulars import Sidecar
 from regulars.integrations.openai_agents import run, run_streamed
-from tests.integrations.frameworks.contract import BILLING, HELLO, KNOWN, NEWS, Contract, heard
+from tests.integrations.frameworks.contract import (
+    BILLING,
+    HELLO,
+    KNOWN,
+    NEWS,
+    REFUNDS,
+    Contract,
+    heard,
+    refund,
+)
 
 agents.set_tracing_disabled(True)
 
@@ -64,7 +75,9 @@ async def test_what_one_agent_tells_another_is_not_the_customers(shop):
         chat, Agent(name="shop", model=model, tools=[billing.as_tool("ask", "Ask."), delegate]), NEWS[0]
     )
     assert [call.system_instructions.count(BILLING) for call in model.calls] == [0, 1, 0, 1, 0]
-    assert await shop.captured(chat) == [heard(NEWS)]
+    assert await shop.captured(chat) == [
+        [("customer", NEWS[0]), ("ask", True), ("delegate", True), ("agent", NEWS[1])]
+    ]
 
 
 async def test_a_session_and_a_filter_of_the_applications_keep_working(shop):
@@ -90,7 +103,8 @@ async def test_a_reply_that_a_guardrail_stops_is_not_captured(shop, runner):
     assert await shop.captured(chat) == [[("customer", NEWS[0])]]
 
 
-async def test_a_run_that_is_resumed_after_an_approval_is_captured_once(shop):
+@pytest.mark.parametrize("is_approved", [True, False])
+async def test_a_run_that_is_resumed_after_an_approval_is_captured_once(shop, is_approved):
     @agents.function_tool(needs_approval=True)
     def refund() -> str:
         return "done"
@@ -102,9 +116,14 @@ async def test_a_run_that_is_resumed_after_an_approval_is_captured_once(shop):
     agent, chat = Agent(name="shop", model=ScriptedModel(steps), tools=[refund]), shop.chat()
     paused = await run(chat, agent, "Refund it")
     state = paused.to_state()
-    state.approve(paused.interruptions[0])
+    if is_approved:
+        state.approve(paused.interruptions[0])
+    else:
+        state.reject(paused.interruptions[0], rejection_message="Ask a manager.")
     await run(chat, agent, state)
-    assert await shop.captured(chat) == [[("customer", "Refund it"), ("agent", "Wait."), ("agent", "Done.")]]
+    assert await shop.captured(chat) == [
+        [("customer", "Refund it"), ("agent", "Wait."), ("refund", is_approved), ("agent", "Done.")]
+    ]
 
 
 @pytest.mark.parametrize("runner", [run, stream])
@@ -119,3 +138,40 @@ async def test_one_agent_and_one_config_serve_customers_at_the_same_time(shop, r
         return (await runner(chat, agent, said, run_config=config)).final_output
 
     await shop.check_crowd(ask)
+
+
+@pytest.mark.parametrize("runner", [run, stream])
+@pytest.mark.parametrize("formatter", [None, lambda _: "Tell them to wait."])
+async def test_tool_calls_are_captured_with_their_outcomes(shop, runner, formatter):
+    model = scripted(*(function_call("refund", {"amount": n}, call_id=str(n)) for n in (1, 2, 3)), NEWS[1])
+    agent, chat = Agent(name="shop", model=model, tools=[agents.function_tool(refund)]), shop.chat()
+    await runner(chat, agent, NEWS[0], run_config=RunConfig(tool_error_formatter=formatter))
+    assert await shop.captured(chat) == [REFUNDS]
+    assert ("Tell them to wait." in str(model.calls[-1].input)) is bool(formatter)
+
+
+@pytest.mark.parametrize(
+    ("options", "captured"),
+    [
+        ({"timeout": 0.01}, [("slow", False)]),
+        (
+            {
+                "tool_input_guardrails": [
+                    agents.tool_input_guardrail(
+                        lambda _: agents.ToolGuardrailFunctionOutput.reject_content("No.")
+                    )
+                ]
+            },
+            [("slow", False)],
+        ),
+        ({"failure_error_function": lambda *_: "Tell them to wait."}, []),
+    ],
+)
+async def test_a_tool_that_did_not_finish_is_never_taken_to_have_succeeded(shop, options, captured):
+    async def slow() -> str:
+        await asyncio.sleep(30 if "timeout" in options else 0)
+        raise ValueError
+
+    model, chat = scripted(function_call("slow", {}, call_id="1"), NEWS[1]), shop.chat()
+    await run(chat, Agent(name="shop", model=model, tools=[agents.function_tool(slow, **options)]), NEWS[0])
+    assert await shop.captured(chat) == [[("customer", NEWS[0]), *captured, ("agent", NEWS[1])]]

@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 pytest.importorskip("pipecat", reason="needs the pipecat extra")
@@ -6,12 +8,14 @@ from pipecat.frames import frames
 from pipecat.pipeline.pipeline import Pipeline
 from pipecat.processors.frame_processor import FrameProcessor
 from pipecat.runner.types import CallData
+from pipecat.services.llm_service import LLMService
+from pipecat.services.settings import LLMSettings
 from pipecat.tests.utils import SleepFrame, run_test
 from pipecat_call import ScriptedLLM, hold_call, offline_aggregators
 
 from regulars import Identity
 from regulars.integrations.pipecat import MemoryProcessor, caller, open_call
-from tests.integrations.frameworks.contract import BILLING, KNOWN, NEWS, VoiceContract, heard
+from tests.integrations.frameworks.contract import BILLING, KNOWN, NEWS, REFUNDS, VoiceContract, heard, refund
 
 CUSTOMER, SHOP = VoiceContract.customer, "+14155550100"
 
@@ -97,3 +101,38 @@ async def test_interrupted_speech_is_captured_only_as_far_as_it_was_spoken(shop)
         start_timeout=30,
     )
     assert await shop.captured(call) == [heard((NEWS[0], "I can"))]
+
+
+class ToolUser(LLMService):
+    """Calls `refund` with 1, 2 and 3, each once the last has its result, and then replies."""
+
+    def __init__(self):
+        super().__init__(settings=LLMSettings(system_instruction=None))
+        self.amounts = [3, 2, 1]
+        self.register_function("refund", self.refund)
+
+    async def refund(self, params):
+        await params.result_callback(refund(**params.arguments))
+
+    async def process_frame(self, frame, direction):
+        await super().process_frame(frame, direction)
+        if not isinstance(frame, frames.LLMContextFrame):
+            await self.push_frame(frame, direction)
+        elif self.amounts:
+            amount = self.amounts.pop()
+            call = frames.FunctionCallFromLLM("refund", str(amount), {"amount": amount}, frame.context)
+            await self.run_function_calls([call])
+        else:
+            await asyncio.sleep(0.05)  # as a model takes its time
+            for each in (
+                frames.LLMFullResponseStartFrame(),
+                frames.LLMTextFrame(NEWS[1]),
+                frames.LLMFullResponseEndFrame(),
+            ):
+                await self.push_frame(each)
+
+
+async def test_tool_calls_are_captured_with_their_outcomes(shop):
+    aggregators, call = offline_aggregators(), shop.chat(CUSTOMER)
+    await hold_call(aggregators, [MemoryProcessor(call, aggregators), ToolUser()], [NEWS[0]])
+    assert await shop.captured(call) == [REFUNDS]
