@@ -13,7 +13,8 @@ pytest.importorskip("microsoft_agents.hosting.aiohttp", reason="needs the extra 
 
 from aiohttp import web
 from aiohttp.test_utils import TestServer
-from microsoft_agents.activity import ConversationAccount
+from microsoft_agents.activity import Activity as SdkActivity
+from microsoft_agents.activity import ConversationAccount, InvokeResponse
 from microsoft_agents.hosting import core as sdk
 from microsoft_agents.hosting.core.state.agent_state import CachedAgentState
 
@@ -322,3 +323,38 @@ async def test_memory_hears_once_what_a_hosted_handler_sends_or_streams(hosted, 
         await channel.say(type="endOfConversation")
     await memory.drain()
     assert [each.text for each in extractor.tasks[0].messages] == ["stream", "One moment.", "It is refunded."]
+
+
+@pytest.mark.parametrize("way", ["middleware", "hosted"])
+async def test_a_redelivered_invoke_gets_the_first_answer_until_the_customer_is_forgotten(
+    storage, memory, way
+):
+    runs = []
+
+    async def answer(context, _):
+        runs.append(1)
+        value = InvokeResponse(status=201, body={"ticket": f"T-{len(runs)}"})
+        await context.send_activity(SdkActivity(type="invokeResponse", value=value))
+
+    def signed_in(_):
+        return Identity.chat("another-id", authenticated=True)
+
+    adapter, ours = new_adapter(), SdkStorage(storage, memory.agent.name)
+    if way == "middleware":
+        agent = new_agent(ours)
+        agent.activity("invoke")(answer)
+        adapter.use(StateMiddleware(ours)).use(MemoryMiddleware(memory, signed_in))
+    else:
+        agent = SdkAgent(AgentApplication(storage, memory=memory))
+        agent.app.identify(lambda turn, _: signed_in(turn))
+        agent.app.activity("invoke")(lambda _, state: answer(state.temp["context"], state))
+
+    async with serve(adapter, agent) as channel:
+        invoke = {"type": "invoke", "name": "ticket", "deliveryMode": "normal"}
+        responses = await asyncio.gather(*(channel.post(id="1", **invoke) for _ in range(3)))
+        assert [(each.status, await each.json()) for each in responses] == [(201, {"ticket": "T-1"})] * 3
+        assert await (await channel.post(id="2", **invoke)).json() == {"ticket": "T-2"}
+        await memory.drain()
+        await memory.forget(signed_in(None))
+        assert (await channel.post(id="1", **invoke)).status == 501
+    assert len(runs) == 2

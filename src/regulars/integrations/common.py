@@ -50,6 +50,11 @@ async def open_call(
         yield call
 
 
+def from_carrier(number: str | None, *, international: bool = True, **known: Any) -> Identity:
+    """SIP trunks and telephony APIs send a number with its country code, but many leave out the plus."""
+    return Identity.voice(number, international=international, **known)
+
+
 def instructions_for(name: str | None, memory: Memory, context: Context) -> str:
     """Those of the child that has the name of a framework's agent, or else the root's."""
     is_child = any(fold(child.name) == fold(name or "") for child in memory.agent.descendants())

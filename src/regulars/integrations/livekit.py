@@ -15,7 +15,14 @@ from livekit.agents.llm.chat_context import Instructions
 
 from regulars.conversation import Identity
 from regulars.errors import ConfigError
-from regulars.integrations.common import as_update, instructions_for, join, open_call, with_block
+from regulars.integrations.common import (
+    as_update,
+    from_carrier,
+    instructions_for,
+    join,
+    open_call,
+    with_block,
+)
 from regulars.memory import Context, Sidecar
 from regulars.tool_results import reports_failure
 
@@ -25,10 +32,13 @@ _served: WeakKeyDictionary[Agent, tuple[float, str]] = WeakKeyDictionary()
 
 
 def caller(participant: rtc.Participant, **known: Any) -> Identity:
-    """The customer at the far end of an inbound or outbound SIP call. `known` goes to `Identity.voice`."""
+    """The customer at the far end of an inbound or outbound SIP call. `known` goes to `Identity.voice`.
+
+    A number with no plus is taken to have its country code, unless `international=False`.
+    """
     # Any other kind of participant may be allowed to set its own attributes.
     is_call = participant.kind == rtc.ParticipantKind.PARTICIPANT_KIND_SIP
-    return Identity.voice(participant.attributes.get("sip.phoneNumber") if is_call else None, **known)
+    return from_carrier(participant.attributes.get("sip.phoneNumber") if is_call else None, **known)
 
 
 async def attach(session: AgentSession[Any], identity: Identity, *where: Any, **options: Any) -> "CallMemory":

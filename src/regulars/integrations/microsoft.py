@@ -23,7 +23,7 @@ from regulars.conversation import Identity
 from regulars.errors import ConfigError, RegularsError, StateError, safe_text
 from regulars.memory import Context, Memory
 from regulars.state import Activity, AgentApplication, Turn
-from regulars.state.activity import DELETE_USER_DATA, Content
+from regulars.state.activity import DELETE_USER_DATA, INVOKE_RESPONSE, Content
 from regulars.state.recording import Recorder, Recording
 from regulars.state.routes import answer_of
 from regulars.state.store import DEFAULT_NAME
@@ -150,7 +150,11 @@ class StateMiddleware:
         async with transaction:
             # A turn that another started is no redelivery: after a sign-in, the SDK replays the activity.
             if not (outer or transaction.deliver()):
+                if answer := transaction.first_answer():
+                    await context.send_activity(SdkActivity.model_validate(answer))
                 return
+            if transaction.answer_key:
+                _after_each_reply(context, lambda reply: _keep_answer(transaction, reply))
             token = _held.set(held := _Held(self._leases.storage, self._name, transaction, task))
             try:
                 await logic(context)
@@ -179,6 +183,14 @@ class MemoryMiddleware:
     async def instructions(self, context: sdk.TurnContext, child: str | None = None) -> str:
         """The root agent's instructions, or a child's, with the customer's memory filled in."""
         return await self._recording(context).instructions(child)
+
+    def capture_tool_call(self, context: sdk.TurnContext, name: str, *, ok: bool) -> None:
+        """Note a call that the handler made to one of its tools, and whether it succeeded."""
+        self._recording(context).called(name, ok=ok)
+
+    def identify(self, context: sdk.TurnContext, identity: Identity) -> None:
+        """The customer has signed in during this turn. Later turns ask the `identify` function again."""
+        self._recording(context).identify(identity)
 
     async def on_turn(self, context: sdk.TurnContext, logic: Logic) -> None:
         try:
@@ -259,10 +271,16 @@ def _after_each_reply(context: sdk.TurnContext, listener: Callable[[Activity], N
     ) -> list[ResourceResponse]:
         responses = await send()
         for reply in replies:
-            listener(Activity({"type": reply.type, "text": reply.text}))
+            wanted = {"type", "value"} if reply.type == INVOKE_RESPONSE else {"type", "text"}
+            listener(Activity(reply.model_dump(mode="json", by_alias=True, include=wanted)))
         return responses
 
     context.on_send_activities(listen)
+
+
+def _keep_answer(transaction: Transaction, reply: Activity) -> None:
+    if (key := transaction.keep_answer(reply)) and (recorded := _recorded.get()):
+        recorded[1].saving(key)
 
 
 def _activity_of(context: sdk.TurnContext) -> Activity:

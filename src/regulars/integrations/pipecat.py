@@ -12,7 +12,7 @@ from pipecat.services.llm_service import LLMService
 from pipecat.services.settings import LLMSettings
 
 from regulars.conversation import Identity
-from regulars.integrations.common import as_update, open_call, with_block
+from regulars.integrations.common import as_update, from_carrier, open_call, with_block
 from regulars.memory import Context, Sidecar
 from regulars.tool_results import reports_failure
 
@@ -31,8 +31,12 @@ _MUTABLE_INSTRUCTIONS = {
 
 
 def caller(call: CallData, *, outbound: bool, **known: Any) -> Identity:
-    """The customer's end of a call. The handshake does not give its direction, so the application does."""
-    return Identity.voice(call.to_number if outbound else call.from_number, **known)
+    """The customer's end of a call. The handshake does not give its direction, so the application does.
+
+    `known` goes to `Identity.voice`. A number with no plus is taken to have its country code, unless
+    `international=False`.
+    """
+    return from_carrier(call.to_number if outbound else call.from_number, **known)
 
 
 class MemoryProcessor(FrameProcessor):

@@ -11,6 +11,7 @@ from twilio.request_validator import RequestValidator
 
 from regulars.conversation import Identity, Message
 from regulars.errors import ConfigError, InputError
+from regulars.integrations.common import from_carrier
 from regulars.memory import Memory, Sidecar
 
 __all__ = ["RelayCall", "answer", "caller", "is_signed"]
@@ -37,7 +38,7 @@ def is_signed(url: str, signature: str | None, auth_token: str) -> bool:
 def caller(setup: dict[str, Any], **known: Any) -> Identity:
     """The customer's end of the call that a `setup` message describes. `known` goes to `Identity.voice`."""
     direction = str(setup.get("direction")).partition("-")[0]  # as in outbound-api
-    return Identity.voice({"inbound": setup.get("from"), "outbound": setup.get("to")}.get(direction), **known)
+    return from_carrier({"inbound": setup.get("from"), "outbound": setup.get("to")}.get(direction), **known)
 
 
 @asynccontextmanager

@@ -11,6 +11,8 @@ from regulars.errors import InputError, TooLargeError
 
 MESSAGE = "message"
 END = "endOfConversation"
+INVOKE = "invoke"
+INVOKE_RESPONSE = "invokeResponse"
 DELETE_USER_DATA = "deleteUserData"
 
 

@@ -136,9 +136,13 @@ class AgentApplication(Router):
                 turn._recording.received()
             if is_new:
                 await self._handle(turn, state)
+                if (key := transaction.keep_answer(turn._invoke_response)) and turn._recording:
+                    turn._recording.saving(key)
             else:
                 for hook in self._on_redelivery:
                     await hook(turn, state)
+                if not turn._invoke_response and (answer := transaction.first_answer()):
+                    await turn.send(answer)
             for kind, body in state.close():
                 transaction.write(located[kind], body, self._lifetimes.get(kind))
                 if turn._recording:

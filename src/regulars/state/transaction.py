@@ -3,15 +3,18 @@
 import hashlib
 from functools import lru_cache
 
+import msgspec
+
 from regulars.clock import DAY, MINUTE
 from regulars.errors import StateError
-from regulars.state.activity import Activity
+from regulars.state.activity import INVOKE, INVOKE_RESPONSE, Activity
 from regulars.storage import erasure, keys
 from regulars.storage.contract import ABSENT, Change, Delete, Put
 from regulars.storage.leases import Hold, Leases
 
 DELIVERIES_KEPT = 500
 DELIVERIES_SECONDS = 7 * DAY
+ANSWER_SECONDS = 60 * MINUTE
 
 _ABOUT_A_MESSAGE = frozenset({"messageUpdate", "messageDelete", "messageReaction"})
 _EXPIRY_MARGIN = 10.0
@@ -43,10 +46,16 @@ class Transaction(Hold):
         user, conversation, private, self._deliveries = _built_in_keys(
             agent, activity.channel_id, activity.conversation_id, activity.user_id
         )
-        super().__init__(leases, (user, conversation, *others), (private, self._deliveries))
+        self._delivery = _digest(activity) if activity.id else None
+        self.answer_key = None
+        """Where an invoke's answer is kept: beside the private bucket, so that it is erased with that."""
+        covered: tuple[str, ...] = (private, self._deliveries)
+        if self._delivery and activity.type == INVOKE:
+            self.answer_key = f"{private}#answer-{self._delivery.decode().strip()}"
+            covered += (self.answer_key,)
+        super().__init__(leases, (user, conversation, *others), covered)
         self.keys = (user, conversation, private, *others)
         self._user_prefix = user.removesuffix(keys.OWN_BUCKET)
-        self._delivery = _digest(activity) if activity.id else None
         self._changes: dict[str, Change] = {}
 
     def deliver(self) -> bool:
@@ -61,6 +70,21 @@ class Transaction(Hold):
             body = b'"%b%b"' % (kept, self._delivery)
             self._changes[self._deliveries] = Put(self._deliveries, body, None, expires_at)
         return True
+
+    def keep_answer(self, reply: Activity | None) -> str | None:
+        """Stage the `invokeResponse` that a redelivery must get too. Return its key, if it is one."""
+        if not (self.answer_key and reply and reply.type == INVOKE_RESPONSE):
+            return None
+        try:
+            self.write(self.answer_key, msgspec.json.encode(reply.value), ANSWER_SECONDS)
+        except TypeError as error:
+            raise StateError(f"the answer to an invoke cannot be saved as JSON: {error}") from None
+        return self.answer_key
+
+    def first_answer(self) -> dict[str, object] | None:
+        """The `invokeResponse` that the first delivery got, if it is still kept."""
+        body = self.answer_key and self.read(self.answer_key)
+        return {"type": INVOKE_RESPONSE, "value": msgspec.json.decode(body)} if body else None
 
     def read(self, key: str) -> bytes | None:
         if change := self._changes.get(key):

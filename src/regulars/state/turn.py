@@ -7,7 +7,7 @@ from typing import Any
 from regulars.conversation import Identity
 from regulars.errors import ConfigError
 from regulars.memory import Context
-from regulars.state.activity import DELETE_USER_DATA, Activity, Content
+from regulars.state.activity import DELETE_USER_DATA, INVOKE_RESPONSE, Activity, Content
 from regulars.state.recording import Recording
 
 Send = Callable[[Activity], Awaitable[object]]
@@ -20,6 +20,7 @@ class Turn:
     """What the route's pattern matched, if it has one."""
 
     _recording: Recording | None = None
+    _invoke_response: Activity | None = None
 
     def __init__(self, activity: Activity, send: Send | None) -> None:
         self.activity = activity
@@ -38,13 +39,11 @@ class Turn:
         if self._send:
             await self._send(reply)
         self.replies.append(reply)
-        if self._recording:
-            self._recording.replied(reply)
+        self._sent(reply)
 
     def capture(self, content: Content) -> None:
         """Let memory, if there is any, hear a reply that went out another way, such as a stream."""
-        if self._recording:
-            self._recording.replied(self.activity.reply(content))
+        self._sent(self.activity.reply(content))
 
     def capture_tool_call(self, name: str, *, ok: bool) -> None:
         """Let memory, if there is any, know that the agent called a tool, and whether that worked."""
@@ -72,6 +71,12 @@ class Turn:
     def identify(self, identity: Identity) -> None:
         """The customer has signed in during this turn. Later turns ask the application's `identify` again."""
         self._memory.identify(identity)
+
+    def _sent(self, reply: Activity) -> None:
+        if reply.type == INVOKE_RESPONSE:
+            self._invoke_response = reply
+        if self._recording:
+            self._recording.replied(reply)
 
     @property
     def _memory(self) -> Recording:

@@ -54,7 +54,8 @@ class TestLiveKit(VoiceContract):
 
 
 def test_only_a_sip_participant_has_a_number():
-    assert caller(participant(CUSTOMER.user), verified=False) == Identity.voice(CUSTOMER.user, verified=False)
+    known = caller(participant(CUSTOMER.user), verified=False)
+    assert (known.user, known.verified) == (CUSTOMER.user, False)
     assert caller(participant(CUSTOMER.user, "PARTICIPANT_KIND_STANDARD")).user is None
 
 

@@ -34,8 +34,8 @@ class TestPipecat(VoiceContract):
 
 
 def test_on_an_outbound_call_the_customer_is_the_one_who_was_dialled():
-    assert caller(CallData(from_number=SHOP, to_number=CUSTOMER.user), outbound=True) == CUSTOMER
-    assert caller(CallData(), outbound=False) == Identity.voice(None)
+    assert caller(CallData(from_number=SHOP, to_number=CUSTOMER.user), outbound=True).user == CUSTOMER.user
+    assert caller(CallData(), outbound=False).user is None
 
 
 async def test_a_hand_off_changes_the_instructions_and_a_stalled_store_holds_up_no_reply(shop):
