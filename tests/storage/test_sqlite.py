@@ -6,7 +6,7 @@ import sqlite3
 import stat
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
@@ -93,6 +93,69 @@ async def test_purge_says_when_a_reader_keeps_old_text(storage, other, path, imp
     other.execute("COMMIT")
     await storage.purge()
     assert b"blender" not in file_bytes(path)
+
+
+async def test_no_checkpoint_runs_while_the_log_could_be_reset(sqlite_url, monkeypatch):
+    """That is what triggers SQLite's WAL-reset bug, whose window is too short for a test to hit."""
+    connect, open_transactions, guarded = sqlite_file.SqliteFile._connect, set(), []
+
+    def traced(file, synchronous):
+        def trace(statement):
+            if "wal_checkpoint" in statement:
+                guarded.append(any(each is not connection and holds(each) for each in open_transactions))
+            elif "BEGIN IMMEDIATE" in statement or "user_version" in statement:  # a bare BEGIN locks nothing
+                open_transactions.add(connection)
+            elif "COMMIT" in statement:
+                open_transactions.discard(connection)
+
+        connection = connect(file, synchronous)
+        connection.set_trace_callback(trace)
+        return connection
+
+    def holds(connection):
+        with suppress(sqlite3.ProgrammingError):  # it is closed
+            return connection.in_transaction
+
+    monkeypatch.setattr(sqlite_file.SqliteFile, "_connect", traced)
+    async with open_storage(sqlite_url) as storage:
+        for _ in range(12):
+            await storage.commit([Put("k", b"1" * 900_000)])
+        await storage.purge()
+    assert len(guarded) > 5
+    assert all(guarded)
+
+
+async def test_purge_gets_through_while_another_process_writes_without_a_pause(storage, sqlite_url, path):
+    script = """
+import asyncio, sys
+from regulars.storage import Put, open_storage
+
+async def main():
+    async with open_storage(sys.argv[1]) as storage:
+        count = 0
+        while not await storage.get("stop"):
+            lease = await storage.acquire([f"n/{count}"], 60)
+            await storage.release(lease, [Put(f"n/{count}", b"1")])
+            count += 1
+        print(count)
+
+asyncio.run(main())
+"""
+    writer = await asyncio.create_subprocess_exec(
+        sys.executable, "-c", script, sqlite_url, stdout=subprocess.PIPE
+    )
+    try:
+        while not await storage.get("n/0"):
+            await asyncio.sleep(0.01)
+        for _ in range(20):
+            await storage.commit([Put("k", b'"blender"')])
+            await storage.commit([Delete("k")])
+            await storage.purge()
+            assert b"blender" not in file_bytes(path)
+    finally:
+        await storage.commit([Put("stop", b"1")])
+        written, _ = await writer.communicate()
+    assert len([document async for document in storage.scan("n/")]) == int(written)
 
 
 async def test_a_locked_file_blocks_neither_the_loop_nor_reads(storage, other):

@@ -21,6 +21,8 @@ T = TypeVar("T")
 BUSY_SECONDS = 10.0
 _CHECKPOINT_BYTES = 4_000_000
 _TRANSACTION_BYTES = 16_000  # about what the smallest one adds to the log
+_READER_SECONDS = 0.05  # long enough to outlast our own readers
+_BEGIN_READING = "BEGIN; PRAGMA user_version;"  # `executescript` first ends the transaction before it
 
 _CAUSES = {
     sqlite3.SQLITE_BUSY: "is busy: another program holds its lock",
@@ -114,12 +116,12 @@ class SqliteFile:
     async def wipe_log(self) -> None:
         """Empty the log, which holds old copies of pages."""
         deadline = time.monotonic() + BUSY_SECONDS
-        while not await self._submit(lambda connection: self._checkpoint(connection, "TRUNCATE"), "bare"):
+        while not await self._submit(lambda connection: self._checkpoint(connection, truncate=True), "bare"):
             if time.monotonic() > deadline:
                 raise StorageError(
                     f"{self.name} is busy: another program's open read keeps deleted text in it"
                 )
-            await asyncio.sleep(0.05)
+            await asyncio.sleep(0.02)
 
     def _connect(self, synchronous: str) -> Connection:
         uri = f"{self._path.as_uri()}?mode=rw"
@@ -214,7 +216,7 @@ class SqliteFile:
             jobs[0].result = jobs[0].work(connection)
             return
         if self._logged > _CHECKPOINT_BYTES:
-            self._checkpoint(connection, "RESTART")
+            self._checkpoint(connection)
         durable = any(job.mode == "durable" for job in jobs)
         if not durable:
             connection.execute("PRAGMA synchronous = NORMAL")
@@ -230,15 +232,27 @@ class SqliteFile:
             if not durable:
                 connection.execute("PRAGMA synchronous = FULL")
 
-    def _checkpoint(self, connection: Connection, mode: str) -> bool:
-        # This does the bulk while others still write, but alone it might never catch up with them.
-        connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
-        connection.execute("PRAGMA busy_timeout = 50")  # long enough to outlast our own readers
-        busy, _, _ = connection.execute(f"PRAGMA wal_checkpoint({mode})").fetchone()
-        connection.execute("PRAGMA busy_timeout = 0")
+    def _checkpoint(self, connection: Connection, *, truncate: bool = False) -> bool:
+        """Copy the log into the file, so that the next write starts it afresh. False if that is not done.
+
+        SQLite 3.7.0 to 3.51.2 can lose commits when a writer resets the log just as a checkpoint starts
+        (sqlite.org/wal.html#walresetbug). No mode is safe alone, as each runs as PASSIVE when the write
+        lock is taken. So a second connection holds a transaction open around every checkpoint. If it reads
+        the log, nobody can reset that; if it reads only the file, no checkpoint can copy anything.
+        """
+        with contextlib.closing(self._connect("NORMAL")) as guard:
+            guard.executescript(_BEGIN_READING)
+            _copy_log(connection)  # the bulk, while others still write
+            guard.executescript("BEGIN IMMEDIATE")
+            deadline = time.monotonic() + _READER_SECONDS
+            while not (done := _copy_log(connection)) and time.monotonic() < deadline:
+                time.sleep(0.001)
+            if done and truncate:
+                guard.executescript(_BEGIN_READING)
+                done = _copy_log(connection, "TRUNCATE")
         # The first write to an emptied log syncs its header, which is not for the event loop to do.
-        self._logged = _CHECKPOINT_BYTES if mode == "TRUNCATE" else 0
-        return not busy
+        self._logged = _CHECKPOINT_BYTES if truncate else 0
+        return done
 
     def _connect_far(self) -> Connection:
         connection = self._connect("FULL")
@@ -263,3 +277,8 @@ class SqliteFile:
         name = getattr(error, "sqlite_errorname", type(error).__name__)
         kind = _ReadOnlyError if code == sqlite3.SQLITE_READONLY else StorageError
         return kind(f"{self.name} {_CAUSES.get(code, f'is damaged or was altered ({name})')}")
+
+
+def _copy_log(connection: Connection, mode: str = "PASSIVE") -> bool:
+    busy, logged, copied = connection.execute(f"PRAGMA wal_checkpoint({mode})").fetchone()
+    return not busy and logged == copied
