@@ -2,10 +2,13 @@
 
 import asyncio
 import base64
+import json
 
 import pytest
 
-from regulars.server import access, limits
+from regulars.server import limits
+from regulars.server.auth import access
+from regulars.storage import Put
 from tests.scripted import stored
 from tests.server.harness import CALLER, OTHER_CALLER, OWN_PAGE, SHOP, hosting, problem, say
 
@@ -158,3 +161,14 @@ async def test_failed_sign_ins_are_limited_and_lock_no_valid_key_out(host, admin
     assert 0 < int(refused.headers["retry-after"]) <= 60
     assert not reads
     assert (await sign_in(host, admin.secret))[1].status_code == 200
+
+
+async def test_a_panel_whose_stored_customer_was_changed_opens_nothing(host, desk, storage):
+    token = (await desk.post(f"{SHOP}/panels", json=CALLER)).json()["token"]
+    (document,) = [document async for document in storage.scan("service/passes/")]
+    held = json.loads(document.body)
+    sealed = bytearray(base64.b64decode(held["sealed"]))
+    sealed[50] ^= 1
+    changed = json.dumps(held | {"sealed": base64.b64encode(sealed).decode()})
+    await storage.commit([Put(document.key, changed.encode(), document.version)])
+    problem(await host.bearing(token).get("/v1/panel"), 401)

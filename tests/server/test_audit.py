@@ -67,7 +67,7 @@ async def test_recalls_can_be_left_out_and_are_then_not_read(admin, runtime, des
 
 
 async def test_views_are_written_together_and_none_is_lost_at_shutdown(admin, storage, monkeypatch):
-    monkeypatch.setattr("regulars.server.chores.TICK_SECONDS", 60)
+    monkeypatch.setattr("regulars.server.periodic.TICK_SECONDS", 60)
     async with hosting(storage) as other:
         desk = await other.client("desk")
         for _ in range(25):

@@ -1,7 +1,5 @@
 """Conversations and customers, through the API."""
 
-import pytest
-
 from tests.scripted import stored
 from tests.server.harness import CALLER, SHOP, conversation, eventually, hosting, problem, say
 
@@ -32,18 +30,6 @@ async def test_nothing_is_released_without_authentication(runtime):
     for lookalike in ("true", 1):
         assert "authenticated" in problem(
             await runtime.post(f"{SHOP}/recall", json=USER | {"authenticated": lookalike}), 400
-        )
-
-
-@pytest.mark.parametrize("body", [CALLER | {"evidence": True}, {"wait": 11}, {"user": "9" * 1_001}, None])
-async def test_the_shortcut_for_recall_answers_as_the_router_does(host, runtime, desk, body):
-    await say(runtime, "name: นภา", "Action: refund")
-    for client in (runtime, desk, host.bearing()):
-        short, routed = [await client.post(f"{SHOP}/{path}", json=body) for path in ("recall", "recall/")]
-        assert (short.status_code, short.headers, short.text) == (
-            routed.status_code,
-            routed.headers,
-            routed.text,
         )
 
 

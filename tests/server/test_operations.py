@@ -13,7 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from regulars import Memory
 from regulars.errors import StorageError
 from regulars.server import create_app
-from regulars.server.chores import repeating
+from regulars.server.periodic import repeating
 from tests.scripted import AGENT, PHONE, ScriptedExtractor, talk
 from tests.server.harness import CALLER, CREATE, OWN_PAGE, SHOP, conversation, problem, say
 
@@ -40,7 +40,7 @@ async def test_metrics_show_the_queues_depth_and_age(host, runtime, clock):
 
 
 async def test_a_long_queue_is_not_counted_on_each_scrape(host, runtime, storage, monkeypatch):
-    monkeypatch.setattr("regulars.server.census._READS_PER_SECOND", 1)
+    monkeypatch.setattr("regulars.server.queue_depth._READS_PER_SECOND", 1)
     host.extractor.gate.clear()
     async with Memory.open(AGENT, storage, worker=False) as memory:
         await memory.backfill().add([talk(PHONE, "hello", id=str(number)) for number in range(300)])
@@ -59,7 +59,7 @@ async def test_an_outage_is_a_503_and_ends_by_itself(host, admin, storage, monke
 
     stranger = await host.client("admin")
     with monkeypatch.context() as patch:
-        patch.setattr("regulars.server.access.TRUST_SECONDS", 60)
+        patch.setattr("regulars.server.auth.access.TRUST_SECONDS", 60)
         await admin.get("/v1/session")
         for method in ("read", "read_related", "commit", "page", "due", "acquire"):
             patch.setattr(storage, method, away)
@@ -80,7 +80,7 @@ async def test_an_outage_is_a_503_and_ends_by_itself(host, admin, storage, monke
 
 
 async def test_a_chore_outlasts_an_unexpected_error(monkeypatch, caplog):
-    monkeypatch.setattr("regulars.server.chores.TICK_SECONDS", 0.001)
+    monkeypatch.setattr("regulars.server.periodic.TICK_SECONDS", 0.001)
     runs, recovered = itertools.count(), asyncio.Event()
 
     async def chore():

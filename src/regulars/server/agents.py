@@ -15,7 +15,7 @@ from regulars.errors import ConfigError, ConflictError, NotFoundError, RegularsE
 from regulars.extraction.contract import Extractor
 from regulars.memory import Memory
 from regulars.schema import Agent
-from regulars.server.census import Census
+from regulars.server.queue_depth import QueueDepth
 from regulars.state.store import StateStore
 from regulars.storage import ABSENT, Document, Put, Storage
 from regulars.storage.keys import escape
@@ -43,7 +43,7 @@ class Hosted:
     version: str | None
     memory: Memory
     state: StateStore
-    census: Census
+    queue_depth: QueueDepth
     resources: AsyncExitStack
 
     @property
@@ -153,9 +153,9 @@ class Agents:
             memory = await resources.enter_async_context(opening)
             if delegate:
                 memory.on_work(lambda: delegate(agent.name))
-            census, state = Census(memory), StateStore(self._storage, agent.name)
-            resources.push_async_callback(census.close)
-            return Hosted(definition, version, memory, state, census, resources.pop_all())
+            queue_depth, state = QueueDepth(memory), StateStore(self._storage, agent.name)
+            resources.push_async_callback(queue_depth.close)
+            return Hosted(definition, version, memory, state, queue_depth, resources.pop_all())
 
     def _retire(self, hosted: Hosted) -> None:
         """Closing waits for the conversations that it accepted last, so nothing else waits for that."""

@@ -13,10 +13,9 @@ from regulars.extraction.contract import Extractor
 from regulars.schema import Agent
 from regulars.server import console, limits, openapi, problems, routes
 from regulars.server.agents import Definition
-from regulars.server.calls import SERVICE
-from regulars.server.keys import Key, Keys
+from regulars.server.auth.keys import Key, Keys
+from regulars.server.request import SERVICE
 from regulars.server.service import Service
-from regulars.server.shortcut import RecallShortcut
 from regulars.server.telemetry import Receive, Scope, Send, Telemetry
 from regulars.storage import Storage
 
@@ -65,7 +64,6 @@ class App:
             lifespan=[self._lifespan],
             state=State({"telemetry": self._telemetry}),
         )
-        self._requests = RecallShortcut(self._routes)
 
     async def __aenter__(self) -> Self:
         self._service = await self._resources.enter_async_context(self._open_service())
@@ -77,7 +75,7 @@ class App:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
-            await self._telemetry.observe(self._requests, {**scope, SERVICE: self._opened}, receive, send)
+            await self._telemetry.observe(self._routes, {**scope, SERVICE: self._opened}, receive, send)
         elif scope["type"] == "lifespan":
             await self._routes(scope, receive, send)  # type: ignore[arg-type]
         else:

@@ -22,9 +22,9 @@ from regulars.clock import DAY, MINUTE
 from regulars.conversation import VOICE, Identity
 from regulars.memory.customers.identity import channel_of
 from regulars.schema import Agent
-from regulars.server.access import Caller, Via
-from regulars.server.keys import Role
-from regulars.server.tokens import Tokens
+from regulars.server.auth.access import Caller, Via
+from regulars.server.auth.keys import Role
+from regulars.server.auth.tokens import Tokens
 from regulars.storage import Put, Storage
 from regulars.storage.keys import escape
 

@@ -22,7 +22,7 @@ from msgspec import Struct
 from regulars import errors
 from regulars.errors import ExtractorUnavailableError, RegularsError
 from regulars.server.agents import Agents, Definition
-from regulars.server.chores import repeating
+from regulars.server.periodic import repeating
 from regulars.server.problems import log_unexpected
 from regulars.server.trial import Trial, Upload, try_out
 from regulars.storage import open_storage

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Self
 
 from regulars.extraction.contract import Extractor
-from regulars.server.access import Access
 from regulars.server.agents import Agents, Definition, Hosted
 from regulars.server.audit import Audit
+from regulars.server.auth.access import Access
+from regulars.server.auth.keys import Keys
 from regulars.server.background import Background
-from regulars.server.chores import repeating
-from regulars.server.keys import Keys
 from regulars.server.limits import Rates
+from regulars.server.periodic import repeating
 from regulars.server.trial import Trial, Upload, try_out
 from regulars.storage import Storage, open_storage
 

@@ -11,7 +11,7 @@ from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, ge
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from regulars.errors import StorageError
-from regulars.server.calls import CALLER
+from regulars.server.request import CALLER
 from regulars.server.service import Service
 
 access_log = logging.getLogger("regulars.server.access")
@@ -112,7 +112,7 @@ async def _stored_metrics(service: Service) -> list[Metric]:
     )
     await service.check_storage()
     for hosted in service.agents.all():
-        name, count = hosted.agent.name, await hosted.census.count()
+        name, count = hosted.agent.name, await hosted.queue_depth.count()
         on.add_metric([name], await hosted.memory.is_on())
         for state in ("live", "queued", "failed"):
             depth.add_metric([name, state], getattr(count, state))

@@ -2,8 +2,8 @@
 
 from litestar import Router
 
-from regulars.server.calls import Call
-from regulars.server.guard import allow, guard
+from regulars.server.auth.guard import allow, guard
+from regulars.server.request import Call
 from regulars.server.routes import agents, conversations, customers, keys, operations, panel, sessions, state
 
 _GROUPS = {

@@ -16,10 +16,10 @@ from regulars.memory import Context
 from regulars.memory.recall.instructions import misspelt_variables, render, template_of, variables
 from regulars.schema import Agent, Parameter
 from regulars.server.agents import Hosted, Owner
-from regulars.server.calls import AGENT, CONDITIONAL, Call
+from regulars.server.auth.guard import allow
 from regulars.server.drafts import Draft, as_json, sample_context
-from regulars.server.guard import allow
 from regulars.server.problems import FieldProblem, by_field
+from regulars.server.request import AGENT, CONDITIONAL, Call
 from regulars.server.routes.conversations import Instructions
 from regulars.server.trial import Trial, Upload
 

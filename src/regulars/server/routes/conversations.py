@@ -8,8 +8,8 @@ from msgspec import Meta, Struct
 
 from regulars.conversation import Conversation, Identity, Message
 from regulars.memory import Context, LiveConversation, Outcome
-from regulars.server.calls import AGENT, Call
-from regulars.server.guard import allow
+from regulars.server.auth.guard import allow
+from regulars.server.request import AGENT, Call
 
 
 class Recall(Identity, frozen=True):
@@ -45,7 +45,7 @@ class Accepted(Struct, frozen=True):
     outcome: Outcome
 
 
-@post("/recall", name="recall", status_code=200)
+@post("/recall", status_code=200)
 async def recall(request: Call, data: JSONBody[Recall]) -> Context:
     """The customer's context. `wait` is how many seconds to wait for a conversation that is pending."""
     return _noted(request, data, await request.memory.recall(data, wait=data.wait, evidence=data.evidence))

@@ -11,8 +11,8 @@ from regulars.conversation import Identity, Value
 from regulars.errors import ConfirmationError, MemoryOffError
 from regulars.memory import Profile
 from regulars.memory.customers.visits import Corrector
-from regulars.server.calls import AGENT, Call
-from regulars.server.guard import allow
+from regulars.server.auth.guard import allow
+from regulars.server.request import AGENT, Call
 
 
 class Correction(Identity, frozen=True, kw_only=True):

@@ -4,9 +4,9 @@ from litestar import delete, get, post
 from litestar.params import FromPath, JSONBody
 from msgspec import Struct
 
-from regulars.server.calls import Call
-from regulars.server.guard import allow
-from regulars.server.keys import Key, Role
+from regulars.server.auth.guard import allow
+from regulars.server.auth.keys import Key, Role
+from regulars.server.request import Call
 
 
 class KeyRequest(Struct, frozen=True, forbid_unknown_fields=True):

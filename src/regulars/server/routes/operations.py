@@ -11,9 +11,9 @@ from msgspec import Meta, Struct
 from regulars.conversation import Identity
 from regulars.memory import Waiting
 from regulars.server.audit import AuditPage
-from regulars.server.calls import AGENT, Call
-from regulars.server.census import QueueCount
-from regulars.server.guard import PUBLIC, allow
+from regulars.server.auth.guard import PUBLIC, allow
+from regulars.server.queue_depth import QueueCount
+from regulars.server.request import AGENT, Call
 
 
 class Overview(Struct, frozen=True):
@@ -44,7 +44,7 @@ async def overview(request: Call, days: Annotated[int, QueryParameter(ge=1, le=3
     """What became of conversations lately, how often each parameter was filled, and what waits."""
     hosted, counts = request.hosted, await request.memory.counts(days)
     parameters = {p.variable: counts.parameters[p.variable] for p in hosted.agent.parameters}
-    on, queue = await hosted.memory.is_on(), await hosted.census.count()
+    on, queue = await hosted.memory.is_on(), await hosted.queue_depth.count()
     return Overview(on, days, counts.outcomes, parameters, queue)
 
 

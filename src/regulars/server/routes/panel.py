@@ -12,9 +12,9 @@ from msgspec import Meta, Struct
 from regulars.clock import moment
 from regulars.conversation import Identity, Value
 from regulars.memory import Profile
-from regulars.server.access import Panel
-from regulars.server.calls import AGENT, Call
-from regulars.server.guard import PANEL, allow
+from regulars.server.auth.access import Panel
+from regulars.server.auth.guard import PANEL, allow
+from regulars.server.request import AGENT, Call
 from regulars.server.routes.agents import Summary, summary
 
 

@@ -4,11 +4,11 @@ from litestar import Response, delete, get, post
 from litestar.params import JSONBody
 from msgspec import Struct
 
-from regulars.server.access import SESSION_SECONDS
-from regulars.server.calls import Call
-from regulars.server.guard import COOKIE, PUBLIC, allow, refuse, require_own_page
-from regulars.server.keys import Key
+from regulars.server.auth.access import SESSION_SECONDS
+from regulars.server.auth.guard import COOKIE, PUBLIC, allow, refuse, require_own_page
+from regulars.server.auth.keys import Key
 from regulars.server.limits import MAX_SIGN_IN_BYTES
+from regulars.server.request import Call
 
 
 class SignIn(Struct, frozen=True):

@@ -9,8 +9,8 @@ from litestar.params import JSONBody
 from msgspec import Meta, Raw, Struct
 
 from regulars.errors import ConflictError
-from regulars.server.calls import AGENT, CONDITIONAL, Call
-from regulars.server.guard import allow
+from regulars.server.auth.guard import allow
+from regulars.server.request import AGENT, CONDITIONAL, Call
 
 
 class BucketKey(Struct, frozen=True):

@@ -24,7 +24,7 @@ class QueueCount(Struct, frozen=True, rename="camel"):
     counted_at: datetime
 
 
-class Census:
+class QueueDepth:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
         self._last: QueueCount | None = None

@@ -11,9 +11,9 @@ from litestar.exceptions import (
 from regulars.conversation import Identity
 from regulars.errors import InputError, StorageError, TooLargeError
 from regulars.memory import Memory
-from regulars.server.access import Caller
 from regulars.server.agents import Hosted
 from regulars.server.audit import Action
+from regulars.server.auth.access import Caller
 from regulars.server.bodies import decode
 from regulars.server.service import Service
 

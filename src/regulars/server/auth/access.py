@@ -12,8 +12,8 @@ from msgspec import Struct
 from regulars.clock import MINUTE
 from regulars.conversation import Identity
 from regulars.errors import ConflictError
-from regulars.server.keys import Key, Keys
-from regulars.server.tokens import Kind, fingerprint, seal
+from regulars.server.auth.keys import Key, Keys
+from regulars.server.auth.tokens import Kind, fingerprint, seal, unseal
 from regulars.storage import Delete, Put
 
 LINK_SECONDS = 15 * MINUTE
@@ -109,7 +109,9 @@ class Access:
             return None
         if kind == "session":
             return Caller(key, "console", document.key)
-        return Caller(key, "panel", document.key, msgspec.json.decode(seal(token, held.sealed), type=Panel))
+        if (contents := unseal(token, held.sealed)) is None:
+            return None
+        return Caller(key, "panel", document.key, msgspec.json.decode(contents, type=Panel))
 
 
 def _place(token: str) -> str:

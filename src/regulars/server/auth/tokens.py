@@ -1,5 +1,6 @@
 """Random, signed secrets. A made-up one is refused by its signature, and so costs no read of the store."""
 
+import base64
 import hashlib
 import hmac
 import secrets
@@ -7,6 +8,7 @@ from contextlib import suppress
 from typing import Literal, Self
 
 import msgspec
+from cryptography.fernet import Fernet, InvalidToken
 
 from regulars.errors import ConflictError
 from regulars.storage import ABSENT, Put, Storage
@@ -53,6 +55,18 @@ def fingerprint(token: str) -> str:
 
 
 def seal(token: str, data: bytes) -> bytes:
-    """Encrypt or decrypt with a keystream of `token`, which must seal nothing else."""
-    stream = hashlib.shake_256(token.encode()).digest(len(data))
-    return bytes(a ^ b for a, b in zip(data, stream, strict=True))
+    """Encrypt data so that only the holder of `token` can read or change it."""
+    return _cipher(token).encrypt(data)
+
+
+def unseal(token: str, sealed: bytes) -> bytes | None:
+    """Return what `seal` was given, or None if it has been changed since."""
+    try:
+        return _cipher(token).decrypt(sealed)
+    except InvalidToken:
+        return None
+
+
+def _cipher(token: str) -> Fernet:
+    # Not the plain hash: the store has that, as the token's fingerprint.
+    return Fernet(base64.urlsafe_b64encode(hmac.digest(token.encode(), b"seal", "sha256")))

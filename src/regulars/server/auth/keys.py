@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from regulars.clock import moment
 from regulars.errors import InputError, NotFoundError
-from regulars.server.tokens import Tokens, fingerprint
+from regulars.server.auth.tokens import Tokens, fingerprint
 from regulars.storage import ABSENT, Delete, Put, Storage
 
 Role = Literal["admin", "runtime", "desk"]

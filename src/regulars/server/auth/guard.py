@@ -4,8 +4,8 @@ from typing import Any, NoReturn
 
 from litestar.exceptions import NotAuthorizedException, PermissionDeniedException
 
-from regulars.server.access import Caller
-from regulars.server.calls import CALLER, HOSTED, SERVICE, Call
+from regulars.server.auth.access import Caller
+from regulars.server.request import CALLER, HOSTED, SERVICE, Call
 from regulars.server.service import Service
 
 COOKIE = "regulars_session"

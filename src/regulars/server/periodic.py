@@ -14,8 +14,8 @@ TICK_SECONDS = 1.0
 
 
 @asynccontextmanager
-async def repeating(chore: Callable[[], Awaitable[object]], consequence: str) -> AsyncIterator[None]:
-    """Do a chore every second, and once more at the end. It is never cut short, so it loses nothing."""
+async def repeating(job: Callable[[], Awaitable[object]], consequence: str) -> AsyncIterator[None]:
+    """Do a job every second, and once more at the end. It is never cut short, so it loses nothing."""
     stop = asyncio.Event()
 
     async def repeat() -> None:
@@ -24,13 +24,13 @@ async def repeating(chore: Callable[[], Awaitable[object]], consequence: str) ->
             with suppress(TimeoutError):
                 is_last = await asyncio.wait_for(stop.wait(), TICK_SECONDS)
             try:
-                await chore()
+                await job()
                 failing = False
             except StorageError as error:
                 if is_last or not failing:
                     log.warning("%s: %s", consequence, error)
                 failing = True
-            except Exception as error:  # or one fault would end the chore for as long as the service runs
+            except Exception as error:  # or one fault would end the job for as long as the service runs
                 if not failing:
                     log_unexpected(error)
                 failing = True
