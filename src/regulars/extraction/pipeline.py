@@ -5,12 +5,14 @@ import time
 from collections.abc import Sequence
 
 import msgspec
+from msgspec.structs import replace
 
 from regulars.clock import DAY, local_date
 from regulars.conversation import Conversation, Value
 from regulars.errors import ExtractionError, InputError
 from regulars.extraction.check import MAX_NAME, check
 from regulars.extraction.contract import Extraction, Extractor, Finding, Task
+from regulars.extraction.own_words import own_words
 from regulars.extraction.redaction import redact, secrets_in
 from regulars.extraction.text import one_line
 from regulars.schema import Agent, Parameter, extracted
@@ -33,6 +35,9 @@ async def extract(extractor: Extractor, tasks: Sequence[Task]) -> list[Extractio
     """For each task, what passes the check of the extractor's proposal, or why there was none."""
     if not tasks:
         return []
+    tasks = await asyncio.to_thread(
+        lambda: [replace(task, messages=own_words(task.messages)) for task in tasks]
+    )
     proposals = await extractor.extract(tasks)
 
     def check_all() -> list[Extraction | ExtractionError]:
@@ -95,7 +100,7 @@ def known_values(conversation: Conversation, agent: Agent) -> Extraction:
 
 def overlay(extraction: Extraction, known: Extraction) -> Extraction:
     """`extraction`, with the application's own name and values in place of the extracted ones."""
-    return msgspec.structs.replace(
+    return replace(
         extraction, name=known.name or extraction.name, parameters=extraction.parameters | known.parameters
     )
 
