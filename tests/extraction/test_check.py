@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -137,13 +139,47 @@ def test_the_agents_words_count_only_if_the_customer_says_yes(reply, counts):
     found = heard(
         f"a: {said}{reply}",
         name=Finding("Nadia", said),
-        requests=[Request("refund", said, True)],
         notes=[Finding("prefers email", said)],
         parameters={"Tier": [Finding("gold", said)]},
     )
-    assert [bool(part) for part in (found.name, found.requests, found.notes, found.parameters)] == [
-        counts
-    ] * 4
+    assert [bool(part) for part in (found.name, found.notes, found.parameters)] == [counts] * 3
+
+
+@pytest.mark.parametrize(("reply", "count"), [(" | c: two cars", 1), ("", 0)])
+def test_the_agent_may_state_a_request_unless_the_customer_is_silent(reply, count):
+    found = heard(f"a: You wanted a quote{reply}", requests=[Request("a quote", "wanted a quote", True)])
+    assert len(found.requests) == count
+
+
+@pytest.mark.parametrize(
+    ("promise", "days", "kept"),
+    [
+        ("we will ring you", 1, (True, True)),
+        ("we will ring you", -1, (True, False)),
+        ("full refund", 1, (False, False)),
+    ],
+)
+def test_a_promise_is_in_the_agents_words_and_not_due_before_it_was_made(promise, days, kept):
+    request = Request("refund", "full refund", True, promise, Task([]).date + timedelta(days))
+    [found] = heard("c: I want a full refund | a: We will ring you", requests=[request]).requests
+    assert (bool(found.promise), bool(found.due)) == kept
+
+
+@pytest.mark.parametrize(
+    ("script", "proposed", "kept"),
+    [
+        ("c: Jon Smyth | c: S-M-I-T-H", "Jon Smyth", "Jon Smith"),
+        ("c: Jon Smyth | c: S-M-I-T-H", "Jon Smith", "Jon Smith"),
+        ("c: ana philips p h i double l i p s", "ana philips", "ana phillips"),
+        ("c: ann clark a n n c l a r k e", "ann clark", "ann clarke"),
+        ("c: Nora O'Neil, O N E I L", "Nora O'Neil", "Nora O'Neil"),
+        ("c: Ada Kowalski, K O W", "Ada Kowalski", "Ada Kowalski"),
+        ("c: Abe Lane | c: order a b c 1 2", "Abe Lane", "Abe Lane"),
+        ("c: Jon Smyth | a: S M I T H? | c: No", "Jon Smyth", "Jon Smyth"),
+    ],
+)
+def test_a_name_that_is_spelled_out_mends_the_recognisers_spelling(script, proposed, kept):
+    assert heard(script, name=Finding(proposed, script[3:6])).name.value == kept
 
 
 def test_a_no_settles_a_boolean_and_the_agent_can_issue_a_reference():

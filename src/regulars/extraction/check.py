@@ -1,7 +1,9 @@
 """The one check that every extractor's proposals pass: held to the schema, and to their evidence."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
+from datetime import date
 
 from msgspec.structs import replace
 
@@ -27,6 +29,8 @@ MAX_PHRASE = 160
 MAX_REQUESTS = 20
 MAX_NOTES = 20
 
+_ENDS_IN_A_CODE = re.compile(r"\d\S*$|\b[A-Z]{5,}$")
+
 
 def check(task: Task, proposal: Extraction) -> Extraction:
     """What the schema allows and the transcript shows of `proposal`. The rest is dropped."""
@@ -41,7 +45,7 @@ def check(task: Task, proposal: Extraction) -> Extraction:
     }
     shown = Extraction(
         name=_name(proposal.name, transcript) if proposal.name else None,
-        requests=_requests(proposal.requests, transcript, known, offered),
+        requests=_requests(proposal.requests, transcript, known, offered, task.date),
         notes=_notes(proposal.notes, transcript),
         parameters={variable: findings for variable, findings in values.items() if findings},
         cleared=_cleared(task.parameters, proposal.cleared, transcript),
@@ -55,11 +59,14 @@ def _name(proposed: Finding, transcript: Evidence) -> Finding | None:
         return None
     if transcript.is_the_agents_name(name):
         return None
-    if spelled := transcript.affirmed.spelling(name):
-        return Finding(spelled, evidence[1])
     # A first name and a surname often come in separate answers.
-    words = [transcript.affirmed.spelling(word) for word in name.split()]
-    return Finding(" ".join(filter(None, words)), evidence[1]) if all(words) else None
+    affirmed = transcript.affirmed
+    words = [affirmed.spelling(word) for word in (affirmed.spelling(name) or name).split()]
+    spelled = [
+        affirmed.as_spelled_out(word or own, name) for word, own in zip(words, name.split(), strict=True)
+    ]
+    mended = [letters or word for letters, word in zip(spelled, words, strict=True)]
+    return Finding(" ".join(filter(None, mended)), evidence[1]) if all(mended) else None
 
 
 def _is_plausible_name(name: str) -> bool:
@@ -104,20 +111,19 @@ def _cleared(
 
 
 def _requests(
-    proposed: Iterable[Request], transcript: Evidence, known: Evidence, offered: set[str]
+    proposed: Iterable[Request], transcript: Evidence, known: Evidence, offered: set[str], today: date
 ) -> list[Request]:
     kept: dict[str, Request] = {}
     for request in proposed:
         text = one_line(request.text)
         continues = request.continues if request.continues in offered else None
-        # The agent alone can say what became of an earlier request.
-        source = transcript if continues else transcript.affirmed
-        if not text or not (evidence := source.find(request.quote)):
+        # Often only the agent puts a request into words, but a customer who says nothing has none.
+        if not (text and transcript.affirmed.text.strip() and (evidence := transcript.find(request.quote))):
             continue
         if not known.has_details_of(text):  # the request is real, so say it in the customer's words
             text = evidence[1]
         promise = shorten(one_line(request.promise or ""), MAX_PROMISE)
-        promise = promise if known.has_details_of(promise) else ""
+        promise = promise if known.has_details_of(promise) and transcript.has_agent_said(promise) else ""
         reference = one_line(request.reference or "")
         is_said = len(reference) <= MAX_REFERENCE and known.has_details_of(reference)
         kept[continues or text.casefold()] = Request(
@@ -125,7 +131,7 @@ def _requests(
             quote=evidence[1],
             open=request.open,
             promise=promise or None,
-            due=request.due if promise else None,
+            due=request.due if promise and request.due and request.due >= today else None,
             reference=reference if reference and is_said else None,
             continues=continues,
         )
@@ -139,7 +145,7 @@ def _notes(proposed: Iterable[Finding], transcript: Evidence) -> list[Finding]:
     for note in proposed:
         text = shorten(one_line(str(note.value)), MAX_PHRASE)
         # The agent may issue a reference, but only the customer has preferences.
-        source = transcript if any(map(str.isdecimal, text)) else transcript.affirmed
+        source = transcript if _ENDS_IN_A_CODE.search(text) else transcript.affirmed
         evidence = source.find(note.quote)
         if evidence and transcript.has_details_of(text) and source.bears_on(text, evidence[0]):
             kept.setdefault(text.casefold(), Finding(text, evidence[1]))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from difflib import get_close_matches
 from functools import cached_property
 
 from regulars.conversation import Message
@@ -14,6 +15,11 @@ _CODE = re.compile(r"(?<![a-z0-9])(?=[a-z]++\d|\d++[a-z])[a-z0-9]{5,}")
 _ADDRESS = re.compile(r"(?:https?://|www\.|(?<![\w.+-])[\w.+-]++@)\S*\w")
 _LETTER = re.compile(r"[^\W\d_\u0e00-\u0eff\u3040-\u9fff]")  # of a script that puts spaces between its words
 _STEM = 4
+_SPELLED_OUT = re.compile(
+    r"(?<![\w'])(?<!\d )(?:(?:double )?[a-z][ .,-]{1,2}){2,30}(?:double )?[a-z](?![\w']| \d)"
+)
+_DOUBLE = re.compile(r"double ([a-z])")
+_ALIKE = 0.65
 _YES = re.compile(
     words(
         r"""ye(?:s+|ah?|p) yup ya sure ok(?:ay)? (?:al)?right correct[a-z]* exact[a-z]* indeed absolutely
@@ -73,6 +79,28 @@ class Evidence:
         if at is None:
             at = _whole_word(lower(name), lower(self.text))
         return None if at is None else self.text[at : at + len(name)]
+
+    def as_spelled_out(self, word: str, name: str) -> str | None:
+        """A word of a name as it was given letter by letter, which a recogniser gets right more often."""
+        others = [other for other in fold(name).split() if other != fold(word)]
+        for run in reversed(_SPELLED_OUT.findall(self._folded)):
+            letters = re.sub(r"\W", "", _DOUBLE.sub(r"\1\1", run))
+            for other in others:  # Both names may be spelled in one breath.
+                letters = letters.removeprefix(other).removesuffix(other)
+            plain = re.sub(r"\W", "", fold(word))
+            if letters == plain:
+                return word
+            nearest = get_close_matches(letters, [plain, *others], n=1, cutoff=_ALIKE)
+            # Letters that stop short of the word are an unfinished spelling.
+            if nearest == [plain] and len(letters) >= len(plain) - 2 and not plain[:-1].startswith(letters):
+                return letters if word.islower() else letters.capitalize()
+        return None
+
+    def has_agent_said(self, text: str) -> bool:
+        """Whether most of the text's words are the agent's, in any order."""
+        said = fold("\n".join(line.text for line in self._lines if line.role == "agent"))
+        found = [word in said for word in re.findall(r"\w+", fold(text))]
+        return sum(found) >= 0.7 * len(found)
 
     def is_the_agents_name(self, name: str) -> bool:
         """Whether the agent goes by it, and the customer never says it."""
