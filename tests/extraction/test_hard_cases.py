@@ -8,7 +8,7 @@ import pytest
 
 from regulars.config import load_agent
 from regulars.extraction import pipeline
-from regulars.extraction.evaluation import OPEN, Report, Score, read_labelled
+from regulars.extraction.evaluation import OPEN, REFERENCES, Report, Score, read_labelled
 from regulars.schema import NAME
 
 HARD, UNSEEN = "hard", "parameters/unseen"
@@ -46,7 +46,9 @@ def test_no_secret_is_remembered():
 @pytest.mark.parametrize(("folder", "row"), FLOORS)
 def test_precision_and_recall_hold(folder, row):
     by_field = report(folder).scores.items()
-    scores = [s for field, s in by_field if row == (field if field in (NAME, OPEN) else "parameters")]
+    scores = [
+        s for field, s in by_field if row == (field if field in (NAME, OPEN, REFERENCES) else "parameters")
+    ]
     total = Score(sum(s.right for s in scores), sum(s.found for s in scores), sum(s.wanted for s in scores))
     print(f"\n{folder}, {row}: precision {total.precision:.3f}, recall {total.recall:.3f}, of {total.wanted}")
     precision, recall = FLOORS[folder, row]

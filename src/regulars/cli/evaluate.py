@@ -55,7 +55,7 @@ def _print_record(report: "Report") -> None:
         field: {"precision": score.precision, "recall": score.recall} | msgspec.structs.asdict(score)
         for field, score in report.scores.items()
     }
-    print_json(msgspec.structs.asdict(report) | {"scores": scores})
+    print_json(msgspec.to_builtins(report) | {"scores": scores})
 
 
 def _print_table(report: "Report") -> None:
@@ -75,5 +75,8 @@ def _print_table(report: "Report") -> None:
             "-" if rate is None else f"{rate:.3f}" for rate in (score.precision, score.recall)
         )
         print(f"{field:{width}}  {precision:>9}  {recall:>6}  {score.wanted:8}")
+    if report.with_requests:
+        print(f"\nwholly right: {report.wholly_right} of {report.with_requests} conversations")
+        print(f"open requests called settled: {report.called_settled}")
     misses, leaks = len(report.misses), len(report.leaks)
     print(f"\nconversations: {report.conversations}, misses: {misses}, secrets kept: {leaks}")

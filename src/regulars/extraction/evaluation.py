@@ -1,5 +1,6 @@
 """Scores extractions against labels: precision, recall and each miss."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -10,11 +11,22 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from regulars.conversation import Conversation, Value
 from regulars.errors import InputError
-from regulars.extraction.contract import Extraction
+from regulars.extraction.contract import Extraction, Request
 from regulars.extraction.pipeline import known_values
+from regulars.extraction.request_scores import LabelledRequest, compare
+from regulars.extraction.summary import summarise
 from regulars.schema import NAME, Agent
 
-OPEN = "open intent"  # with a space, as no variable has one
+# Each has a space, as no variable has one.
+OPEN, REQUESTS, OPEN_REQUESTS, REFERENCES = (
+    "open intent",
+    "all requests",
+    "open requests",
+    "reference numbers",
+)
+MOST_LABELLED_REQUESTS = 100
+
+_CODE = re.compile(r"(?<!\S)(?:\S*\d\S*|[A-Z]{5,})$")
 
 _Record = dict[str, object]
 
@@ -25,6 +37,8 @@ class _Stated(Struct, rename="camel"):
     customer_name: str | UnsetType | None = UNSET
     parameters: dict[str, Value | list[Value] | None] = {}
     open: bool | UnsetType = UNSET
+    requests: Annotated[list[LabelledRequest], Meta(max_length=MOST_LABELLED_REQUESTS)] | None = None
+    references: list[str] | None = None
     secrets: list[Annotated[str, Meta(min_length=1)]] = []
 
 
@@ -33,10 +47,11 @@ class Labels(Struct, frozen=True):
 
     values: dict[str, list[Value]]
     secrets: list[str]
+    requests: list[LabelledRequest] | None = None
 
     @classmethod
     def from_dict(cls, record: Mapping[str, object], agent: Agent) -> Self:
-        """Read `customerName`, `parameters`, `open` and `secrets`, or raise `InputError`."""
+        """Read the labels of a record, or raise `InputError`."""
         if "customer_name" in record:  # it would go unscored without a word
             raise InputError("write customer_name as customerName")
         try:
@@ -52,9 +67,13 @@ class Labels(Struct, frozen=True):
         }
         if stated.open is not UNSET:
             values[OPEN] = [True] * stated.open
-        if not values and not stated.secrets:
-            raise InputError("it has no label: give customerName, parameters, open or secrets")
-        return cls(values, stated.secrets)
+        if stated.references is not None:
+            values[REFERENCES] = [_plain(code) for code in stated.references]
+        if not values and not stated.secrets and stated.requests is None:
+            raise InputError(
+                "it has no label: give customerName, parameters, requests, references, open or secrets"
+            )
+        return cls(values, stated.secrets, stated.requests)
 
 
 class Score(Struct):
@@ -63,6 +82,11 @@ class Score(Struct):
     right: int = 0
     found: int = 0
     wanted: int = 0
+
+    def add(self, right: int, found: int, wanted: int) -> None:
+        self.right += right
+        self.found += found
+        self.wanted += wanted
 
     @property
     def precision(self) -> float | None:
@@ -80,29 +104,54 @@ class Miss(Struct, frozen=True):
     found: list[Value]
 
 
-class Report(Struct):
+class Report(Struct, rename="camel"):
     """Scores by field, the misses behind them, and the places where a secret was kept."""
 
     conversations: int = 0
+    with_requests: int = 0
+    """The conversations whose requests are labelled."""
+    wholly_right: int = 0
+    """Those of them whose open requests are exactly right and none is called settled, whose summary names
+    the main request, and in which no name or reference is made up."""
+    called_settled: int = 0
     scores: dict[str, Score] = {}
     misses: list[Miss] = []
     leaks: list[str] = []
 
     def add(self, place: str, labels: Labels, extraction: Extraction) -> None:
         self.conversations += 1
-        extracted = _values_of(extraction)
+        extracted, is_made_up = _values_of(extraction), False
         for field, wanted in labels.values.items():
             found = extracted.get(field, [])
             want, got = _comparable(wanted), _comparable(found)
-            score = self.scores.setdefault(field, Score())
-            score.right += len(want & got)
-            score.found += len(got)
-            score.wanted += len(want)
+            self.scores.setdefault(field, Score()).add(len(want & got), len(got), len(want))
+            is_made_up |= field in (NAME, REFERENCES) and not got <= want
             if want != got:
                 self.misses.append(Miss(place, field, wanted, found))
+        if labels.requests is not None:
+            self.with_requests += 1
+            self.wholly_right += (
+                self._add_requests(place, labels.requests, extraction.requests) and not is_made_up
+            )
         kept = _comparable(list(_texts(msgspec.to_builtins(extraction))))
         if any(secret in text for secret in _comparable(labels.secrets) for text in kept):
             self.leaks.append(place)
+
+    def _add_requests(self, place: str, labelled: list[LabelledRequest], found: list[Request]) -> bool:
+        """Score them, and return whether the next agent would be told rightly."""
+        recognised, *of_open, called_settled = compare(found, labelled)
+        self.scores.setdefault(REQUESTS, Score()).add(recognised, len(found), len(labelled))
+        self.scores.setdefault(OPEN_REQUESTS, Score()).add(*of_open)
+        self.called_settled += called_settled
+        summary = summarise(found, "en")
+        names_the_main_one = all(label.is_in(summary) for label in labelled if label.main)
+        is_right = len(set(of_open)) == 1 and not called_settled and names_the_main_one
+        if not is_right:
+            told: list[Value] = [f"{own.text} ({'open' if own.open else 'settled'})" for own in found]
+            self.misses.append(
+                Miss(place, REQUESTS, [f"{label} ({label.state})" for label in labelled], told)
+            )
+        return is_right
 
 
 def read_labelled(
@@ -161,11 +210,18 @@ def _record(line: str) -> _Record | InputError:
 
 
 def _values_of(extraction: Extraction) -> dict[str, list[Value]]:
+    codes = [code for note in extraction.notes for code in _CODE.findall(str(note.value))]
+    codes += [request.reference for request in extraction.requests]
     return {
         NAME: [extraction.name.value] if extraction.name else [],
         OPEN: [True] * any(request.open for request in extraction.requests),
+        REFERENCES: [*dict.fromkeys(_plain(code) for code in codes if code)],
         **{variable: [f.value for f in findings] for variable, findings in extraction.parameters.items()},
     }
+
+
+def _plain(code: str) -> str:
+    return re.sub(r"\W", "", code).upper()
 
 
 def _comparable(values: Sequence[Value]) -> set[str]:
