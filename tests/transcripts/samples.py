@@ -1,6 +1,7 @@
 """One short conversation, written in the shape of each format."""
 
 import csv
+import html
 import io
 import json
 
@@ -148,6 +149,78 @@ def vcon(**changes):
     } | changes
 
 
+def zendesk(**changes):
+    comments = [
+        {"author_id": {"agent": 1, "customer": 2}[role], "public": True, "body": text, "created_at": at}
+        for role, text, at in TURNS
+    ]
+    note = {"author_id": 3, "public": False, "body": "Mallory", "created_at": TIMES[1]}
+    users = [{"id": 1, "role": "admin"}, {"id": 2, "role": "end-user"}]
+    return {"comments": [*comments, note], "users": users, "next_page": None} | changes
+
+
+def intercom(*more):
+    source, *parts = (
+        {"author": {"type": {"agent": "bot", "customer": "user"}[role], "id": role}, "created_at": at}
+        | {"part_type": "comment", "body": f"<p>{html.escape(text)}</p>"}
+        for (role, text), at in zip(TALK, EPOCHS, strict=True)
+    )
+    parts += [parts[-1] | {"part_type": kind, "body": "Mallory"} for kind in ("note", "conversation_summary")]
+    parts += [parts[-1] | {"part_type": "close", "body": None}, *more]
+    listed = {"conversation_parts": parts, "total_count": len(parts)}
+    return {
+        "type": "conversation",
+        "id": "7",
+        "created_at": EPOCHS[0],
+        "source": source,
+        "conversation_parts": listed,
+    }
+
+
+def chatwoot():
+    common = {
+        "inbox_id": 1,
+        "conversation_id": 7,
+        "private": False,
+        "message_type": 1,
+        "created_at": EPOCHS[1],
+    }
+    said = [
+        {"message_type": int(role == "agent"), "content": text, "created_at": at, "sender": {"id": role}}
+        for (role, text), at in zip(TALK, EPOCHS, strict=True)
+    ]
+    unseen = [
+        {"private": True},
+        {"message_type": 2},
+        {"status": "failed"},
+        {"content_attributes": {"deleted": True}},
+    ]
+    messages = [*said, *(each | {"content": "Mallory"} for each in unseen), {"content": None}]
+    return {"meta": {}, "payload": [common | each | {"id": id} for id, each in enumerate(messages, 1)]}
+
+
+def deepgram(*channels):
+    words = [(role, word) for role, text in TALK for word in text.split()]
+    words = [
+        {"start": n, "speaker": role, "word": "", "punctuated_word": w} for n, (role, w) in enumerate(words)
+    ]
+    channels = [{"alternatives": [{"words": each}]} for each in channels or [words]]
+    return {"metadata": {"request_id": "r"}, "results": {"channels": channels}}
+
+
+def assemblyai(**changes):
+    utterances = [{"speaker": role, "text": text} for role, text in TALK]
+    return {"id": "r", "audio_url": "", "status": "completed", "utterances": utterances} | changes
+
+
+def srt(*cues):
+    return "".join(f"{n}\n00:00:0{n},000 --> 00:00:0{n},900\n{cue}\n\n" for n, cue in enumerate(cues, 1))
+
+
+def vtt(*cues):
+    return "WEBVTT\n\n" + srt(*cues).replace(",000 ", ".000 ").replace(",900\n", ".900\n")
+
+
 def table():
     return [["conversation_id", "role", "text", "timestamp"], *(["1", *turn] for turn in TURNS)]
 
@@ -162,6 +235,9 @@ DATED = {
     "dataverse csv": sheet([list(dataverse([])), dataverse(copilot()).values()]),
     "connect chat": json.dumps(connect_chat(), indent=2),
     "vcon": json.dumps(vcon()),
+    "zendesk": json.dumps(zendesk()),
+    "intercom": json.dumps(intercom()),
+    "chatwoot": json.dumps(chatwoot()),
     "csv": sheet(table()),
     "json rows": json.dumps([dict(zip(table()[0], row, strict=True)) for row in table()[1:]]),
     "text with times": "\n".join(f"[{at}] {role.title()}: {text}" for role, text, at in TURNS),
@@ -169,6 +245,12 @@ DATED = {
 UNDATED = {
     "openai": json.dumps({"messages": openai()}),
     "openai, bare": json.dumps(openai(), indent=2),
+    "deepgram": json.dumps(deepgram()),
+    "assemblyai": json.dumps(assemblyai()),
+    "srt": srt(*(f"{role.title()}: {text}" for role, text in TALK)),
+    "vtt": vtt(*(f"<v {role}>{text}</v>" for role, text in TALK)),
+    "otter": "".join(f"{role.title()}  0:0{n}  \n{text}\n\n" for n, (role, text) in enumerate(TALK))
+    + "Transcribed by https://otter.ai",
     "call analytics": json.dumps(call_analytics()),
     "text": "\n\n".join(f"{role.title()}: {text}" for role, text in TALK),
 }

@@ -214,7 +214,7 @@ def test_a_damaged_conversation_in_a_list_is_not_taken_for_an_event():
     assert (type(first), type(second), second.place) == (Entry, BadRecord, "f:1#2")
 
 
-@pytest.mark.parametrize("mark", ["N/A", "null", "None", "undefined"])
+@pytest.mark.parametrize("mark", ["N/A", "null", "None", "undefined", "guest", "0", "{{user_id}}"])
 def test_a_mark_for_no_value_joins_no_customers(mark):
     conversation = one(ours(user=mark, contactId=mark, authenticated=True))
     assert (conversation.user, conversation.contact_id) == (None, None)
@@ -239,3 +239,74 @@ def test_speakers_are_labelled_in_the_languages_of_the_extractor(customer, agent
     conversation = one(f"{customer}: a\n{agent}: b\n{customer}: c\n")
     assert [message.role for message in conversation.messages] == ["customer", "agent", "customer"]
     assert not conversation.has_several_customers
+
+
+def test_a_guest_who_signs_in_is_one_customer():
+    rows = [["call_id", "role", "text", "user"], ["1", "user", "a", "guest"], ["1", "user", "b", "u-1"]]
+    assert one(sheet(rows)).user == "u-1"
+    assert one(samples.bot_framework(user="undefined")).user is None
+
+
+def test_a_record_or_an_option_says_that_numbers_have_their_country_code():
+    record = ours(channel="voice", user="4722123456")
+    found = one(record), one(record | {"international": True}), one(record, international=True)
+    assert [each.identity.international for each in found] == [False, True, True]
+
+
+@pytest.mark.parametrize("is_group", [False, True])
+async def test_the_agents_sdks_own_transcript_reads_like_the_camel_case_one(tmp_path, is_group):
+    store = pytest.importorskip("microsoft_agents.hosting.core.storage", reason="needs the microsoft extra")
+    from microsoft_agents.activity import Activity
+
+    activities = [
+        each | {"conversation": {"id": "c", "isGroup": is_group}} for each in samples.bot_framework()[-3:]
+    ]
+    for activity in activities:
+        await store.FileTranscriptStore(tmp_path).log_activity(Activity.model_validate(activity))
+    [saved] = (path.read_text() for path in tmp_path.rglob("*.transcript"))
+    assert "from_property" in saved
+    assert one(saved) == one(activities)
+    assert (one(saved).user, one(saved).has_several_customers) == ("u-1", is_group)
+
+
+@pytest.mark.parametrize(
+    ("changes", "said"),
+    [
+        ([("messageUpdate", "b"), ("messageUpdate", "c")], ["c"]),
+        ([("messageDelete", None)], []),
+        ([("messageDelete", None), ("messageUpdate", None)], [TALK[1][1]]),
+    ],
+)
+def test_a_message_is_read_as_it_was_last_edited(changes, said):
+    activities = [each | {"id": str(n)} for n, each in enumerate(samples.bot_framework()[-3:])]
+    activities += [activities[1] | {"type": kind, "text": text} for kind, text in changes]
+    assert talk(one(activities)) == [TALK[0], *(("customer", text) for text in said), TALK[2]]
+
+
+def test_amazon_connects_interactive_questions_are_the_agents_words():
+    record = samples.connect_chat()
+    kind = "application/vnd.amazonaws.connect.message.interactive"
+    question = {"templateType": "ListPicker", "data": {"content": {"title": TALK[0][1], "elements": [{}]}}}
+    record["Transcript"][1] |= {"ContentType": kind, "Content": json.dumps(question)}
+    record["Transcript"][2] |= {
+        "ContentType": f"{kind}.response",
+        "Content": json.dumps({"action": TALK[1][1]}),
+    }
+    assert talk(one(record)) == TALK
+
+
+@pytest.mark.parametrize(
+    ("party", "channel", "user"),
+    [
+        ({"sip": "sip:4722123456@trunk.example"}, "voice", "sip:4722123456@trunk.example"),
+        ({"sip": "4722123456@trunk.example"}, "voice", "sip:4722123456@trunk.example"),
+        ({"mailto": "mailto:zoe@example.com"}, None, "zoe@example.com"),
+    ],
+)
+def test_vcon_in_its_current_draft(party, channel, user):
+    record = vcon(parties=[{"type": "bot"}, {"type": "person", **party}], analysis=None, attachments=None)
+    record["dialog"].append(None)
+    conversation = one(record)
+    assert (talk(conversation), conversation.channel, conversation.user) == (TALK, channel, user)
+    assert conversation.international is bool(channel)
+    assert "neither text nor a transcript" in refusal(vcon(parties=None, dialog=None))

@@ -17,6 +17,7 @@ def test_a_call_has_its_caller_times_words_and_tool_calls(platform):
     assert (call.span, talk(call)) == ((EPOCHS[0], EPOCHS[2]), TALK)
     assert (call.messages[2].name, tools(call)) == ("refund", [("refund", True)])
     assert "Mallory" not in repr(call)
+    assert call.international
 
 
 @pytest.mark.parametrize("platform", PAYLOADS)

@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 from regulars.cli.common import command
 from regulars.cli.reading import Transcripts, progress, reads_transcripts
 from regulars.transcripts import BadRecord, Entry, lines, read_paths
+from tests.transcripts.calls import PAYLOADS
 from tests.transcripts.samples import DATED, EVERY, TALK, one, ours, read, refusal, talk
 
 LINE = json.dumps(ours(), ensure_ascii=False).encode() + b"\n"
@@ -49,12 +50,18 @@ def test_documents_may_follow_one_another():
     assert [talk(entry.conversation) for entry in found] == [TALK, TALK]
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
 @pytest.mark.parametrize("name", ["csv", "text"])
 def test_another_encoding_is_refused_until_it_is_named(name, encoding):
     data = EVERY[name].encode(encoding)
     assert "--encoding" in refusal(data)
     assert talk(one(data, encoding=encoding)) == TALK
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("name", ["csv", "text", "ours", "srt"])
+def test_a_byte_order_mark_names_utf_16(name, encoding):
+    assert talk(one(f"\ufeff{EVERY[name]}".encode(encoding))) == TALK
 
 
 @pytest.mark.parametrize("text", ["", "\n", "[]", "role,text\n", "Just some prose.", "a,b\n1,2\n"])
@@ -93,6 +100,14 @@ def test_folders_files_and_standard_input(tmp_path, monkeypatch):
         (BadRecord, "empty"),
         (Entry, "<stdin>:1"),
     ]
+
+
+def test_the_command_names_the_files_that_it_did_not_read(tmp_path):
+    for name in ("a.jsonl", "call.wav", ".DS_Store"):
+        (tmp_path / name).write_bytes(LINE)
+    result = run_command(str(tmp_path))
+    assert result.stdout.endswith("0 bad\n")
+    assert result.stderr == f"not read, as they do not look like transcripts: {tmp_path / 'call.wav'}\n"
 
 
 def check_survives(data):
@@ -137,6 +152,12 @@ def slots(value):
         "call analytics",
         "vcon",
         "json rows",
+        "zendesk",
+        "intercom",
+        "chatwoot",
+        "deepgram",
+        "assemblyai",
+        *PAYLOADS,
     ],
 )
 def test_any_value_in_any_place_never_crashes_or_leaks(name):
@@ -155,7 +176,7 @@ def test_any_value_in_any_place_never_crashes_or_leaks(name):
         {},
         {"a": []},
     ):
-        document = json.loads(EVERY[name])
+        document = PAYLOADS[name]() if name in PAYLOADS else json.loads(EVERY[name])
         for parent, key in list(slots(document)):
             parent[key], kept = odd, parent[key]
             check_survives(json.dumps(document))

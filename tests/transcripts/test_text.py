@@ -108,3 +108,77 @@ def test_a_heading_dates_its_own_conversation_and_no_other():
 def test_a_silence_starts_a_conversation():
     text = "[2027-01-01 09:30] Agent: a\n[2027-01-31 09:30] Customer: b"
     assert [talk(each) for each in good(text, timezone="UTC")] == [AB[:1], AB[1:]]
+
+
+NAMES = {"Sam Lee": "agent", "Ann": "customer"}
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "{} 10:00 AM",
+        "{}  10:00\u202fam",
+        "{}   0:03",
+        "{} [10:00 AM]",
+        "{}\n  10:00 AM",
+        "{}\n1/2 9:30 AM",
+        "{} APP  Yesterday at 10:00 AM",
+        "{}  Jan 2nd at 10:00 AM",
+        "[10:00 AM] {}",
+        "[Yesterday 10:00 AM] {}",
+        "[31/01/2027 10:00] {}",
+    ],
+)
+def test_a_name_and_a_time_start_a_turn_as_in_slack_teams_and_otter(header):
+    text = f"{header.format('Sam Lee')}\na\n\n{header.format('Ann')}\nb\n[10:01 AM]\n"
+    assert talk(one(text, speakers=NAMES, timezone="UTC")) == AB
+    assert "--speaker" in refusal(f"Customer: b\n{header.format('Sam Lee')}\na", timezone="UTC")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "See you at 10:00 AM",
+        "Friday 10:00 AM",
+        "Delivery Friday at 10:00",
+        "Agent will ring at 9:00",
+        "10:00",
+    ],
+)
+@pytest.mark.parametrize("speakers", [{}, {"agent": "agent", "*": "customer"}])
+def test_a_line_that_ends_in_a_time_may_be_part_of_a_message(line, speakers):
+    assert talk(one(f"Agent: It is booked.\n{line}", speakers=speakers)) == [
+        ("agent", f"It is booked.\n{line}")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("start", "notice", "picture"),
+    [
+        ("1/31/27, 9:30\u202fAM - ", "Messages and calls are end-to-end encrypted.", "<Media omitted>"),
+        ("31/01/2027, 9:30 a. m. - ", 'Ann changed the subject to "Re: a"', "<Multimedia omitido>"),
+        ("31.01.27, 09.30 - ", "Ann is a contact.", "This message was deleted"),
+        ("[31/01/2027, 09:30:00] ", "Shop: \u200eMessages are encrypted.", "\u200eimage omitted"),
+    ],
+)
+def test_whatsapp_keeps_only_what_people_typed(start, notice, picture):
+    lines = [
+        notice,
+        "Sam Lee: a",
+        f"~\u202fAnn: {picture}",
+        "Ann: b\nAgent: c <This message was edited>",
+        notice,
+    ]
+    conversation = one(
+        "".join(f"{start}{line}\n" for line in lines),
+        speakers=NAMES,
+        timezone="UTC",
+        date_order="mdy" if start.startswith("1/") else "dmy",
+    )
+    assert talk(conversation) == [("agent", "a"), ("customer", "b\nAgent: c")]
+    assert conversation.span == (EPOCHS[0],) * 2
+
+
+def test_whatsapp_guesses_neither_a_side_nor_a_date():
+    assert "--speaker" in refusal("1/31/27, 9:30 AM - +44 7911 123456: a", timezone="UTC")
+    assert "--date-order" in refusal("1/2/27, 9:30 AM - Agent: a", timezone="UTC")

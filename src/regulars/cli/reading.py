@@ -17,6 +17,9 @@ from regulars.errors import InputError
 if TYPE_CHECKING:
     from regulars.transcripts import BadRecord, Entry, ReadOptions
 
+_NAMED = 5
+"""How many of the unread files are named."""
+
 
 class Transcripts:
     """The conversations in a command's files. Iterating reads them, and reports each bad record."""
@@ -29,12 +32,16 @@ class Transcripts:
     def __iter__(self) -> Iterator["Entry"]:
         from regulars.transcripts import BadRecord, read_paths
 
-        for item in read_paths(self.files, self.options):
+        unread: list[str] = []
+        for item in read_paths(self.files, self.options, on_unread=unread.append):
             if isinstance(item, BadRecord):
                 self.bad.append(item)
                 warn(f"{item.place}: {item.problem}")
             else:
                 yield item
+        if unread:
+            more = f" and {len(unread) - _NAMED:,} more" if len(unread) > _NAMED else ""
+            warn(f"not read, as they do not look like transcripts: {'; '.join(unread[:_NAMED])}{more}")
 
     def in_any_zone(self) -> Self:
         """For a command that stores nothing, so that it need not ask which time zone a file means."""
@@ -53,6 +60,9 @@ def _transcripts(
     user: Annotated[str | None, _option("--user", "ID", "All are with this user of the channel.")] = None,
     contact: Annotated[str | None, _option("--contact", "ID", "All are with this contact.")] = None,
     authenticated: Annotated[bool, _option("--authenticated", None, "The users had signed in.")] = False,
+    international: Annotated[
+        bool, _option("--international", None, "Numbers with no plus have their country code.")
+    ] = False,
     customers: Annotated[
         Path | None, _option("--customers", "FILE", "CSV that says who each conversation or file was with.")
     ] = None,
@@ -68,7 +78,7 @@ def _transcripts(
     date_order: Annotated[
         str | None, _option("--date-order", "ORDER", "dmy, mdy or ymd, for 01/02/27.")
     ] = None,
-    encoding: Annotated[str, _option("--encoding", "NAME", "Such as cp1252 or utf-16.")] = "utf-8",
+    encoding: Annotated[str, _option("--encoding", "NAME", "Such as cp1252.")] = "utf-8",
 ) -> Transcripts:
     from regulars.transcripts import ReadOptions
 
@@ -83,6 +93,7 @@ def _transcripts(
         user=phone or user,
         contact_id=contact,
         authenticated=authenticated,
+        international=international,
         customers=mapping,
         columns=_pairs(column, "--column FIELD=NAME"),
         speakers=_pairs(speaker, "--speaker LABEL=SIDE"),

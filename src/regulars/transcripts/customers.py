@@ -36,6 +36,7 @@ class Customers:
             self._apply_row(row, draft)
         else:
             self._apply_options(draft)
+        draft.international |= self._options.international
         if draft.authenticated is None:
             draft.authenticated = self._options.authenticated
 
@@ -53,7 +54,7 @@ class Customers:
 
     def _apply_row(self, row: Draft, draft: Draft) -> None:
         if row.user or row.phone:
-            draft.user, draft.phone = row.user, row.phone
+            draft.user, draft.phone, draft.international = row.user, row.phone, row.international
             draft.channel = self._options.channel or draft.channel
         draft.channel = row.channel or draft.channel or self._options.channel
         draft.contact = row.contact or draft.contact
@@ -73,6 +74,8 @@ class Customers:
             )
         # A user's id means something only on the channel of whoever supplied it.
         draft.channel = (draft.channel or options.channel) if user else (options.channel or draft.channel)
+        if options.user and not user:
+            draft.international = False  # a typed number is in the region's own spelling
         draft.user = draft.user or options.user
         draft.contact = draft.contact or options.contact_id
 

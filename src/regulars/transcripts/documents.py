@@ -8,17 +8,33 @@ from typing import Any
 
 from regulars.transcripts.drafts import TOO_DEEP, Draft
 from regulars.transcripts.fields import plain
-from regulars.transcripts.formats import activities, amazon, messages, rows, vcon
+from regulars.transcripts.formats import (
+    activities,
+    amazon,
+    chatwoot,
+    intercom,
+    messages,
+    rows,
+    speech,
+    vcon,
+    zendesk,
+)
 from regulars.transcripts.lines import Line, bounded
 from regulars.transcripts.options import ReadOptions
 from regulars.transcripts.platforms import PLATFORMS
 
 _START = re.compile(r"\s*(//|\{|\[\s*(\{|\[|\]|$))")
 _NOT_SPACE = re.compile(r"\S")
-_WRAPPERS = ("activities", "transcript", "value", "conversations", "data", "messages")
+_WRAPPERS = ("activities", "transcript", "value", "conversations", "data", "messages", "payload", "tickets")
 _UNKNOWN = "the JSON is in no known format; a conversation is an object with a list of messages"
 
 _Reader = Callable[[dict[str, Any], str, ReadOptions], Draft]
+_PRODUCTS: list[tuple[Callable[[dict[str, Any]], bool], _Reader]] = [
+    (zendesk.matches, zendesk.read),
+    (intercom.matches, intercom.read),
+    (speech.is_deepgram, speech.read_deepgram),
+    (speech.is_assemblyai, speech.read_assemblyai),
+]
 _Value = tuple[str, object]
 """A place, and the JSON found there or a spoiled draft."""
 
@@ -83,7 +99,8 @@ def _read_values(values: Iterable[_Value], options: ReadOptions, depth: int = 0)
     """A whole conversation is yielded at once. Pieces wait for the end, where they are put together."""
     loose_activities: list[activities.Record] = []
     dataverse_rows: list[activities.Record] = []
-    message_rows: list[rows.Row] = []
+    message_rows: list[rows.Record] = []
+    chatwoot_messages: list[activities.Record] = []
     events: list[str] = []
     has_whole = False
     for place, value in values:
@@ -94,6 +111,10 @@ def _read_values(values: Iterable[_Value], options: ReadOptions, depth: int = 0)
         elif platform := next((each for each in PLATFORMS.values() if each.matches(record)), None):
             if platform.has_ended(record):  # a log of webhooks has the call's earlier events too
                 yield platform.read(record, place, options)
+        elif chatwoot.is_message(record):
+            chatwoot_messages.append((place, record))
+        elif chatwoot.is_conversation(record):
+            yield Draft(place).spoil(chatwoot.ONLY_THE_LAST)
         elif reader := _reader_of_whole(record, options):
             has_whole = True
             yield reader(record, place, options)
@@ -113,13 +134,18 @@ def _read_values(values: Iterable[_Value], options: ReadOptions, depth: int = 0)
         yield from (Draft(place).spoil(_UNKNOWN) for place in events)
     yield from activities.read(loose_activities, options)
     yield from activities.read_dataverse(dataverse_rows, options)
+    yield from chatwoot.read(chatwoot_messages, options)
     yield from rows.read(message_rows, options)
 
 
 def _reader_of_whole(record: dict[str, Any], options: ReadOptions) -> _Reader | None:
     keys = set(map(plain, record))
     if "messages" in keys:
-        return None if rows.span_conversations(record.get("messages")) else messages.read
+        items = record.get("messages")
+        return None if rows.span_conversations(items) or chatwoot.are_messages(items) else messages.read
+    for matches, reader in _PRODUCTS:
+        if matches(record):
+            return reader
     if "vcon" in keys or {"parties", "dialog"} <= keys:
         return vcon.read
     if "Transcript" in record:

@@ -12,7 +12,7 @@ import msgspec
 from regulars.conversation import VOICE, Conversation, Message, Value
 from regulars.errors import InputError
 from regulars.transcripts.entries import BadRecord
-from regulars.transcripts.fields import as_flag, as_id, is_no_value, plain
+from regulars.transcripts.fields import as_flag, as_id, is_nobody, plain
 
 NOT_TEXT = "the text is not valid in its encoding; save the file as UTF-8, or pass --encoding, such as cp1252"
 TOO_DEEP = "the JSON is nested hundreds of levels deep, which no transcript is"
@@ -71,17 +71,22 @@ class Draft:
 
     def call_with(self, number: str | None) -> None:
         """It is a call, from a source that gives numbers with their country code."""
-        self.identify({"channel": VOICE, "phone": number})
-        self.international = True
+        self.identify({"channel": VOICE, "phone": number, "international": True})
 
     def identify(self, values: Mapping[str, Any]) -> None:
         """Take the fields of `fields.IDENTITY`."""
         self.channel = as_id(values.get("channel"), "channel")
         for name in ("user", "phone", "contact"):
             id = as_id(values.get(name), name) or ""
-            setattr(self, name, None if is_no_value(id) else id)
+            setattr(self, name, None if is_nobody(id) else id)
         self.authenticated = as_flag(values.get("authenticated"), "authenticated")
         self.verified = as_flag(values.get("verified"), "verified")
+        self.international = bool(as_flag(values.get("international"), "international"))
+
+    def identify_by_speaker(self, channel: str) -> None:
+        """The customer is whoever wrote their first message, by a help desk's own id for them."""
+        speakers = (message.speaker for message in self.messages if message.role == "customer")
+        self.identify({"channel": channel, "user": next(filter(None, speakers), None)})
 
     def user_on(self, channel: str | None) -> str | None:
         return (self.phone or self.user) if plain(channel or "") == VOICE else (self.user or self.phone)
@@ -121,6 +126,7 @@ class Draft:
             authenticated=bool(self.authenticated),
             contact_id=self.contact,
             verified=self.verified,
+            international=self.international,
             started_at=self.started,
             ended_at=self.ended,
             customer_name=self.customer_name,

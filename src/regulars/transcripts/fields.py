@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 
+from regulars.conversation import is_placeholder
 from regulars.errors import InputError
 
 Aliases = Mapping[str, str]
@@ -16,6 +17,7 @@ IDENTITY: Aliases = {
     "contact": "contactid",
     "authenticated": "authenticated isauthenticated signedin loggedin",
     "verified": "verified isverified",
+    "international": "international",
 }
 ANY_TIME = "timestamp datetime date time createdat created"
 """These could as well be when a record was saved, or a ticket opened."""
@@ -67,6 +69,11 @@ def find(names: Iterable[str], aliases: Aliases) -> dict[str, str]:
 def is_no_value(text: str) -> bool:
     """Whether it only marks an absence: all the customers called NULL are not one customer."""
     return bool(_NO_VALUE.fullmatch(text.strip()))
+
+
+def is_nobody(id: str) -> bool:
+    """Whether a user's or contact's id stands for a missing one."""
+    return is_no_value(id) or is_placeholder(id)
 
 
 def as_id(value: object, field: str) -> str | None:

@@ -1,5 +1,6 @@
 """Numbered lines of text, within the limits of size."""
 
+import codecs
 import io
 from collections.abc import Iterable, Iterator
 from typing import IO
@@ -12,7 +13,18 @@ MAX_CHARACTERS = 256_000_000
 """In one line, and in a file that has to be held whole. JSON Lines has no limit on the file."""
 
 
+def first_bytes(stream: IO[bytes]) -> bytes:
+    """The few bytes that mark a file's kind, left in the stream, which may be a pipe."""
+    if isinstance(stream, io.BufferedReader):
+        return stream.peek(4)[:4]
+    start = stream.read(4)
+    stream.seek(-len(start), io.SEEK_CUR)
+    return start
+
+
 def read_lines(stream: IO[bytes], encoding: str) -> Iterator[Line]:
+    if first_bytes(stream).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and encoding == "utf-8":
+        encoding = "utf-16"  # as Excel's "Unicode text" and PowerShell write
     # A byte that is not text is let through, so that it spoils its own conversation and not the whole file.
     text = io.TextIOWrapper(stream, encoding, errors="surrogateescape")
     try:

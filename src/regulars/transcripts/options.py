@@ -22,12 +22,14 @@ class ReadOptions(Struct, frozen=True, kw_only=True):
 
     `columns` maps a `Column` to its heading, or to "" for none. `speakers` maps a label, in which `*`
     stands for anything, to a `Side`. `customers` is a CSV file's content: who each conversation was with.
+    `international` says that a phone number with no plus has its country code.
     """
 
     channel: str | None = None
     user: str | None = None
     contact_id: str | None = None
     authenticated: bool = False
+    international: bool = False
     customers: bytes | None = None
     columns: dict[str, str] = {}
     speakers: dict[str, str] = {}

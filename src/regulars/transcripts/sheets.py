@@ -10,6 +10,9 @@ from regulars.errors import InputError
 from regulars.transcripts.fields import is_no_value, plain
 from regulars.transcripts.lines import MAX_CHARACTERS, Line
 
+Row = tuple[int, list[str]]
+"""A row's number in its file, and its cells."""
+
 _SEPARATORS = ",;\t|"
 
 
@@ -22,7 +25,7 @@ def separator_of(line: str, headings: set[str]) -> str | None:
     return None
 
 
-def rows(lines: Iterable[Line], separator: str) -> Iterator[tuple[int, list[str]]]:
+def rows(lines: Iterable[Line], separator: str) -> Iterator[Row]:
     """Each row that is not blank, with the number of its first line."""
     csv = _own_csv()
     numbers: list[int] = []

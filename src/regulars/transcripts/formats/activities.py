@@ -10,13 +10,22 @@ from msgspec import Struct, field
 
 from regulars.errors import InputError
 from regulars.transcripts.drafts import IDLE, Draft
-from regulars.transcripts.fields import plain
+from regulars.transcripts.fields import is_nobody, plain
 from regulars.transcripts.options import ReadOptions
 from regulars.transcripts.speakers import UNKNOWN_SPEAKER, chosen_side, side_of
 from regulars.transcripts.times import read_time
 
 _COPILOT_SIDES = {"0": "agent", "1": "customer"}
 _OTHER_SIDE = {"customer": "agent", "agent": "customer"}
+_KINDS = ("message", "messageupdate", "messagedelete")
+_CAMEL_CASE = {
+    "from_property": "from",
+    "channel_id": "channelId",
+    "is_group": "isGroup",
+    "aad_object_id": "aadObjectId",
+    "conversation_type": "conversationType",
+}
+"""The Agents SDK for Python saves its transcripts under its own attributes' names."""
 
 Record = tuple[str, dict[str, Any]]
 
@@ -27,6 +36,7 @@ class _Account(Struct, rename="camel"):
     role: str | int | None = None
     aad_object_id: str | None = None
     is_group: bool | None = None
+    conversation_type: str | None = None
 
 
 class _Activity(Struct, rename="camel"):
@@ -40,8 +50,14 @@ class _Activity(Struct, rename="camel"):
     conversation: _Account | None = None
 
 
+_Timed = tuple[str, _Activity, datetime | None]
+"""A message's place, or the kind of a change to one, with the activity and its time."""
+
+
 def is_activity(record: dict[str, Any]) -> bool:
-    return "type" in record and any(isinstance(record.get(key), dict) for key in ("from", "conversation"))
+    return "type" in record and any(
+        isinstance(record.get(key), dict) for key in ("from", "from_property", "conversation")
+    )
 
 
 def is_dataverse_row(keys: Iterable[str]) -> bool:
@@ -90,20 +106,22 @@ def _embedded(cell: object, column: str) -> dict[str, Any]:
 
 def _read_thread(whole: Draft, records: list[Record], options: ReadOptions) -> Iterator[Draft]:
     """A channel may use one id for months, so a long silence starts a new conversation, as it does live."""
-    spoken: list[tuple[str, _Activity, datetime | None]] = []
+    spoken: list[_Timed] = []
+    changes: list[_Timed] = []
     for place, record in records:
         with whole.reading(place):
-            if plain(str(record.get("type"))) == "message":
-                activity = msgspec.convert(record, _Activity)
+            if (kind := plain(str(record.get("type")))) in _KINDS:
+                activity = msgspec.convert(_in_camel_case(record), _Activity)
                 at = read_time(activity.timestamp_ms or activity.timestamp, options, zone="UTC")
+                if kind != "message":
+                    changes.append((kind, activity, at))
                 # One with neither end is a notice from the channel, which nobody said.
-                if activity.text and (activity.sender or activity.recipient):
+                elif activity.text and (activity.sender or activity.recipient):
                     spoken.append((place, activity, at))
     if whole.fault:
         yield whole
         return
-    if all(at for _, _, at in spoken):
-        spoken.sort(key=lambda each: each[2].timestamp() if each[2] else 0)
+    spoken = list(_edited(_in_order(spoken), _in_order(changes)))
     drafts: list[Draft] = []
     last: datetime | None = None
     seen = set()
@@ -119,6 +137,38 @@ def _read_thread(whole: Draft, records: list[Record], options: ReadOptions) -> I
     yield from drafts
 
 
+def _in_camel_case(record: dict[str, Any], depth: int = 0) -> dict[str, Any]:
+    return {
+        _CAMEL_CASE.get(key, key): _in_camel_case(value, 1)
+        if isinstance(value, dict) and not depth
+        else value
+        for key, value in record.items()
+    }
+
+
+def _in_order(activities: list[_Timed]) -> list[_Timed]:
+    if not all(at for _, _, at in activities):
+        return activities
+    return sorted(activities, key=lambda each: each[2].timestamp() if each[2] else 0)
+
+
+def _edited(spoken: list[_Timed], changes: list[_Timed]) -> Iterator[_Timed]:
+    """The messages as they stand. Teams restores a deleted one with an update that has no text."""
+    is_deleted = {change.id: kind == "messagedelete" for kind, change, _ in changes if change.id}
+    texts = {
+        change.id: change.text
+        for kind, change, _ in changes
+        if change.id and kind == "messageupdate" and change.text
+    }
+    for place, activity, at in spoken:
+        if not is_deleted.get(activity.id or ""):
+            yield (
+                place,
+                msgspec.structs.replace(activity, text=texts.get(activity.id or "", activity.text)),
+                at,
+            )
+
+
 def _add(activity: _Activity, at: datetime | None, draft: Draft, options: ReadOptions) -> None:
     sender = activity.sender or _Account()
     side = _side(sender, options) or _OTHER_SIDE.get(_side(activity.recipient, options) or "")
@@ -128,8 +178,9 @@ def _add(activity: _Activity, at: datetime | None, draft: Draft, options: ReadOp
     user = sender.aad_object_id if str(sender.role) in _COPILOT_SIDES else sender.id
     draft.say(side, activity.text or "", at, user)
     draft.channel = draft.channel or activity.channel_id
-    draft.group |= bool(activity.conversation and activity.conversation.is_group)
-    if side == "customer":
+    room = activity.conversation or _Account()
+    draft.group |= bool(room.is_group) or room.conversation_type in ("groupChat", "channel")
+    if side == "customer" and not is_nobody(user or ""):
         draft.user = draft.user or user
 
 

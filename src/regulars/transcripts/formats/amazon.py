@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Struct
 
+from regulars.errors import InputError
 from regulars.transcripts.drafts import Draft
 from regulars.transcripts.fields import plain
 from regulars.transcripts.options import ReadOptions
@@ -31,6 +32,23 @@ class _Contact(Struct, rename="pascal"):
     customer_metadata: "_Contact | None" = None
 
 
+class _Question(Struct):
+    title: str | None = None
+    subtitle: str | None = None
+
+
+class _Template(Struct):
+    content: _Question | None = None
+
+
+class _Interactive(Struct, rename="camel"):
+    """A question with buttons or a list, or the answer to one."""
+
+    data: _Template | None = None
+    action: str | None = None
+    selection_text: str | None = None
+
+
 def read(record: dict[str, Any], place: str, options: ReadOptions) -> Draft:
     draft = Draft(place, id_is_global=True)
     with draft.reading():
@@ -42,11 +60,29 @@ def read(record: dict[str, Any], place: str, options: ReadOptions) -> Draft:
             each.participant_id: each.participant_role for each in contact.participants if each.participant_id
         }
         for item in sorted(contact.transcript, key=lambda item: item.begin_offset_millis):
-            if item.content and plain(item.type) == "message" and plain(item.content_type).startswith("text"):
+            if plain(item.type) == "message" and (text := _text(item)):
                 label = item.participant_role or roles.get(item.participant_id or "") or item.participant_id
                 at = read_time(item.absolute_time, options, zone="UTC")
-                draft.say(known_side(label or "", options), item.content, at, item.participant_id)
+                draft.say(known_side(label or "", options), text, at, item.participant_id)
         draft.sort()
         if not draft.messages:
             draft.spoil("its Transcript holds no messages")
     return draft
+
+
+def _text(item: _Item) -> str:
+    kind, content = plain(item.content_type), item.content or ""
+    if kind.startswith("text"):
+        return content
+    if "messageinteractive" not in kind or not content:
+        return ""
+    if kind.endswith("response") and not content.startswith("{"):
+        return content
+    try:
+        message = msgspec.json.decode(content, type=_Interactive)
+    except msgspec.DecodeError:
+        raise InputError("an interactive message's Content is not in the form of a template") from None
+    question = (message.data and message.data.content) or _Question()
+    return "\n".join(
+        filter(None, [question.title, question.subtitle, message.selection_text or message.action])
+    )

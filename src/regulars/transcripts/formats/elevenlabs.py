@@ -90,7 +90,6 @@ def _identify(conversation: _Conversation, draft: Draft) -> None:
         draft.call_with(metadata.phone_call.external_number)
     elif metadata.whatsapp:
         draft.identify({"channel": "whatsapp", "user": metadata.whatsapp.whatsapp_user_id})
-        draft.international = True
     else:  # a browser can send any user id, so it is not authenticated
         draft.identify({"channel": "elevenlabs", "user": conversation.user_id})
 

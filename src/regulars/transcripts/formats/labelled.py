@@ -7,13 +7,22 @@ from dataclasses import dataclass, field
 from regulars.errors import InputError
 from regulars.transcripts.drafts import Draft
 from regulars.transcripts.fields import plain
-from regulars.transcripts.formats.labels import Label, buries_a_label, could_be_a_name, label_of
+from regulars.transcripts.formats.labels import (
+    BURIED,
+    Label,
+    buries_a_label,
+    could_be_a_name,
+    is_time,
+    label_of,
+)
+from regulars.transcripts.formats.subtitles import is_timing
 from regulars.transcripts.lines import Line
 from regulars.transcripts.options import ReadOptions
-from regulars.transcripts.speakers import UNKNOWN_SPEAKER, chosen_side, is_prompt, person, usual_word
+from regulars.transcripts.speakers import UNKNOWN_SPEAKER, chosen_side, is_prompt, person, side_of, usual_word
 from regulars.transcripts.times import read_time
 
-_COLOUR = re.compile(r"\x1b\[[\d;]{0,16}m")
+_INVISIBLE = re.compile(r"\x1b\[[\d;]{0,16}m|[\u200e\u200f\u202a-\u202e]")  # colours and direction marks
+_CREDIT = re.compile(r"Transcribed by https://otter\.ai|.{1,60} (?:started|stopped) transcription")
 _BULLETS = ("- ", "* ", "• ")
 _RULE = re.compile(r"(?:[-=*_#~─═] ?){3,}|[-=]{3,}[^-=].{0,80}?[-=]{3,}")
 _NOTICE = re.compile(r"\b(?:joined|left|transferred|connected|hold)\b", re.IGNORECASE)
@@ -26,9 +35,9 @@ _DATE_HEADINGS = {"date", "calldate", "chatdate", "datetime", "started", "starte
 _OTHER_HEADINGS = re.compile(
     r"(.+ )?(id|name|number|time|subject|title|topic|channel|duration|phone|queue|transcript)"
 )
+_NAME = re.compile(r"[^\W\d]{1,40}(?:[-' ][^\W\d]{1,40}){0,3}")
 _FULL_NAME = re.compile(r"[^\W\d]{1,40}(?:[-' ][^\W\d]{1,40}){1,3}")
 _GOES_ON = f"{UNKNOWN_SPEAKER}, or LABEL=text if the line goes on with the message above it"
-_BURIED = "a label such as Agent: stands inside the line; start each turn on a line of its own"
 
 
 @dataclass
@@ -69,8 +78,8 @@ def read(lines: Iterable[Line], name: str, options: ReadOptions) -> Iterator[Dra
 def _sections(lines: Iterable[Line], name: str, options: ReadOptions) -> Iterator[_Section]:
     section: _Section | None = None
     follows_blank = False
-    for number, text in lines:
-        line, place = _COLOUR.sub("", text).strip(), f"{name}:{number}"
+    for number, line in _tidied(lines, options):
+        place = f"{name}:{number}"
         is_rule = bool(_RULE.fullmatch(line))
         if not line or (is_rule and _NOTICE.search(line)):
             follows_blank = not line
@@ -96,6 +105,28 @@ def _sections(lines: Iterable[Line], name: str, options: ReadOptions) -> Iterato
         yield section
 
 
+def _tidied(lines: Iterable[Line], options: ReadOptions) -> Iterator[Line]:
+    """Without what programs add, and with a name and the time below it, as Slack has them, on one line."""
+    held: Line | None = None
+    for number, text in lines:
+        line = _INVISIBLE.sub("", text).replace("\u202f", " ").replace("\xa0", " ").strip()
+        if held and is_time(line) and _is_a_name(held[1], options):
+            held = held[0], f"{held[1]}  {line}"
+        # A time in brackets starts the same speaker's next message.
+        elif not (_CREDIT.fullmatch(line) or (line.startswith("[") and is_time(line))):
+            if held:
+                yield held
+            held = number, line
+    if held:
+        yield held
+
+
+def _is_a_name(line: str, options: ReadOptions) -> bool:
+    if not line or ":" in line or len(line) > 60:
+        return False
+    return bool(side_of(line.removesuffix(" APP"), options) or (_NAME.fullmatch(line) and line.istitle()))
+
+
 def _heading(line: str, label: Label | None) -> str | None:
     """The kind of header line that this could be."""
     if label and label.side:
@@ -116,16 +147,20 @@ def _date(draft: Draft, line: str, label: Label | None, options: ReadOptions) ->
 
 def _add(section: _Section, place: str, line: str, label: Label | None, options: ReadOptions) -> None:
     turns = section.turns
+    if is_timing(line):
+        raise InputError("it has a cue's times; save the subtitles as a file of their own")
     is_list_item = line.startswith(_BULLETS) and turns and not section.is_bulleted
     if not (is_list_item or (label and label.side == "text")):
         if label and label.side:
             section.is_bulleted |= not turns and line.startswith(_BULLETS)
             turns.append(_Turn(place, label, [label.rest]))
             return
-        if label and could_be_a_name(label.name, options):
+        # Below a name on a line of its own, `Note: ...` is something that they wrote.
+        is_below_a_name = turns and not (turns[-1].label.has_colon or turns[-1].label.rest)
+        if label and could_be_a_name(label.name, options) and not (label.has_colon and is_below_a_name):
             raise InputError(_GOES_ON)
         if buries_a_label(line):
-            raise InputError(_BURIED)
+            raise InputError(BURIED)
     if turns:
         turns[-1].lines.append(line)
 
@@ -136,10 +171,10 @@ def _finish(section: _Section, options: ReadOptions) -> Draft:
     is_one_sided = len({turn.label.side for turn in turns}) == 1
     words = set()
     for turn in turns:
-        name, side, stamp, rest = turn.label
+        name, side, stamp, rest, _ = turn.label
         with draft.reading(turn.place):
             if is_one_sided and buries_a_label(rest, even_after_a_word=True):
-                raise InputError(_BURIED)
+                raise InputError(BURIED)
             # Beside `Customer:`, a `Guest:` or `Contact:` is more likely a line of the agent's booking.
             if side == "customer" and not chosen_side(name, options):
                 words.add("customer" if usual_word(name) == "user" else usual_word(name))

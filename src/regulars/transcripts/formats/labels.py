@@ -3,13 +3,16 @@
 import re
 from typing import NamedTuple
 
+from regulars.transcripts.fields import plain
 from regulars.transcripts.options import ReadOptions
 from regulars.transcripts.speakers import side_of
 
 _STAMP = r"[^\[\]()\d]{0,24}\d[^\[\]()]{0,40}"
 _CLOCK_STAMP = r"[^\[\]()]{0,40}?\d:\d\d[^\[\]()]{0,20}"
 _DAY = r"(?:\d[-/.\d]{5,9}|(?:\d\d? [A-Za-z]{3,9}|[A-Za-z]{3,9} \d\d?),? \d{4}),?[ T]"
-_BARE_STAMP = rf"(?:{_DAY})?\d\d?:\d\d(?:[:.]\d{{1,9}}){{0,2}}(?: ?[AP]M)?(?:Z| UTC| GMT|[+-]\d\d:?\d\d)?"
+_BARE_STAMP = (
+    rf"(?:{_DAY})?\d\d?:\d\d(?:[:.]\d{{1,9}}){{0,2}}(?: ?(?i:[AP]M))?(?:Z| UTC| GMT|[+-]\d\d:?\d\d)?"
+)
 _BEFORE = (
     rf"[\W_]{{0,12}}?(?:\d{{1,4}}[.)] )?"
     rf"(?:(?:[\[(](?P<before>{_STAMP})[\])]|(?P<bare>{_BARE_STAMP}))[-|\s]{{0,4}})?"
@@ -24,8 +27,20 @@ _WITHOUT_COLON = re.compile(
     rf"{_BEFORE}[\[<]?(?P<label>(?i:agent|assistant|bot|customer|caller|user))"
     rf"(?:[\])>;\t]|\s[-–—>]\s|\s{_AFTER}$|[*_]{{0,2}}$)"
 )
-_BURIED = re.compile(r"(?P<word>[a-z] )?\b(?:Agent|Assistant|Customer|User|AGENT|ASSISTANT|CUSTOMER|USER):")
+# Slack, Teams and Otter put a name and a time on a line of their own, in either order.
+_NAME = r"(?P<label>[^\W\d_][^:：\[\]\t]{0,59}?)"
+_RECENT_DAY = r"(?:[A-Z][a-z]{1,6}day|\d\d?/\d\d?|[A-Z][a-z]{2} \d\d?(?:st|nd|rd|th)?),?(?: at)? "
+_WHEN = rf"(?P<day>{_RECENT_DAY})?(?P<stamp>{_BARE_STAMP})"
+_HEADERS = (
+    re.compile(rf"{_NAME}(?:\s{{1,8}}APP)?(?P<gap>,?\s{{1,40}})(?P<open>\[)?{_WHEN}\]?"),
+    re.compile(rf"(?P<open>\[){_WHEN}\](?P<gap>\s{{1,40}}){_NAME}"),
+)
+_DAYS = re.compile(r"(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun|To|Yester)day|Tomorrow|^At|^By)$")
+_LONE_TIME = re.compile(rf"\[?{_WHEN}\]?")
+_INSIDE = re.compile(r"(?P<word>[a-z] )?\b(?:Agent|Assistant|Customer|User|AGENT|ASSISTANT|CUSTOMER|USER):")
 _OFFSET = re.compile(r"(?:\d{1,5}(?::\d\d){0,2}(?:[.,]\d+)?s?(?:\s*(?:-->|[-–])\s*|$)){1,2}")
+
+BURIED = "a label such as Agent: stands inside the line; start each turn on a line of its own"
 
 
 class Label(NamedTuple):
@@ -35,15 +50,42 @@ class Label(NamedTuple):
     side: str | None
     stamp: str | None
     rest: str
+    has_colon: bool
 
 
 def label_of(line: str, options: ReadOptions) -> Label | None:
     if not (match := _WITHOUT_COLON.match(line) or _WITH_COLON.match(line)):
-        return None
+        return _header(line, options)
     name = match["label"].strip()
     stamp = match["after"] or match["last"] or match["before"] or match["bare"]
     stamp = None if stamp and _OFFSET.fullmatch(stamp) else stamp
-    return Label(name, side_of(name, options), stamp, line[match.end() :].lstrip(":：").strip())
+    return Label(
+        name,
+        side_of(name, options),
+        stamp,
+        line[match.end() :].lstrip(":：").strip(),
+        match.re is _WITH_COLON,
+    )
+
+
+def _header(line: str, options: ReadOptions) -> Label | None:
+    """`Sam Lee 10:00 AM` starts a turn, but `See you Friday at 10:00 AM` goes on with one."""
+    if not (match := next(filter(None, (header.fullmatch(line) for header in _HEADERS)), None)):
+        return None
+    name, stamp = match["label"].strip(), match["stamp"]
+    is_set_off = match["open"] or match["gap"] not in (" ", ", ")
+    words = name.split()
+    is_capitalised = words[0][0].isupper() and words[-1][0].isupper() and not _DAYS.search(name)
+    # After one word, as in `Delivery Friday at 10:00`, a day is more likely part of a message.
+    is_capitalised &= len(words) > 1 or not match["day"]
+    is_named = plain(name) in map(plain, options.speakers)  # a pattern such as * would fit any sentence
+    if is_named or ((is_set_off or is_capitalised) and could_be_a_name(name, options)):
+        return Label(name, side_of(name, options), None if _OFFSET.fullmatch(stamp) else stamp, "", False)
+    return None
+
+
+def is_time(line: str) -> bool:
+    return bool(_LONE_TIME.fullmatch(line))
 
 
 def is_turn(line: str, options: ReadOptions) -> bool:
@@ -53,7 +95,7 @@ def is_turn(line: str, options: ReadOptions) -> bool:
 
 def buries_a_label(text: str, *, even_after_a_word: bool = False) -> bool:
     """After a word, as in `ask your Agent: ...`, it is usually part of a sentence."""
-    return any(even_after_a_word or not match["word"] for match in _BURIED.finditer(text))
+    return any(even_after_a_word or not match["word"] for match in _INSIDE.finditer(text))
 
 
 def could_be_a_name(label: str, options: ReadOptions) -> bool:

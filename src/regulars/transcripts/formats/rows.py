@@ -16,6 +16,7 @@ from regulars.transcripts.fields import (
     VISIBILITY,
     as_flag,
     find,
+    is_nobody,
     is_private,
     plain,
     text_of,
@@ -45,7 +46,7 @@ _MAY_PART = {"id", "user", "phone", "contact"}
 _MISFIT = "the row does not fit the headings; quote any text that holds the separator"
 _HARMLESS = {"name", "type", "toolcalls", "toolcallid", "functioncall", "refusal", ""}
 
-Row = tuple[str, dict[str, Any] | None]
+Record = tuple[str, dict[str, Any] | None]
 """A place and its cells by heading, or None for a row that does not fit the headings."""
 
 
@@ -73,7 +74,7 @@ def _conversation_key(keys: tuple[str, ...]) -> str | None:
     return next((key for key in keys if plain(key) == "conversationid"), None)
 
 
-def read(rows: list[Row], options: ReadOptions) -> Iterator[Draft]:
+def read(rows: list[Record], options: ReadOptions) -> Iterator[Draft]:
     """The rows of one conversation need not be together or in order."""
     if not rows:
         return
@@ -182,7 +183,7 @@ def _time(values: dict[str, Any], options: ReadOptions) -> datetime | None:
 
 def _identify(draft: Draft, said: dict[str, set[str]]) -> None:
     for field in ("channel", "user", "phone", "contact"):
-        values = said.get(field, set())
+        values = said[field] = {value for value in said.get(field, ()) if not is_nobody(value)}
         if len(set(map(plain, values)) if field in ("channel", "phone") else values) > 1:
             raise InputError(f"its rows name more than one {field}; check --column conversation=NAME")
     draft.identify({field: min(values) for field, values in said.items() if values})

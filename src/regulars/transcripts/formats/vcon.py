@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -20,6 +21,8 @@ from regulars.transcripts.times import read_time
 
 class _Party(Struct):
     tel: str | None = None
+    sip: str | None = None
+    type: str | None = None
     mailto: str | None = None
     name: str | None = None
     role: str | None = None
@@ -37,15 +40,16 @@ class _Part(Struct):
     start: Any = None
     parties: int | list[Any] | None = None
     originator: int | None = None
-    dialog: int | list[int] = 0
+    dialog: int | list[int] | None = None
 
 
 class _Vcon(Struct):
     uuid: str | None = None
     created_at: Any = None
-    parties: Annotated[list[_Party], msgspec.Meta(max_length=100)] = []
-    dialog: list[_Part] = []
-    analysis: list[_Part] | None = None
+    # A redacted vCon has null in place of what was taken out, so that the indexes hold.
+    parties: Annotated[list[_Party | None], msgspec.Meta(max_length=100)] | None = None
+    dialog: list[_Part | None] | None = None
+    analysis: list[_Part | None] | None = None
 
 
 def read(record: dict[str, Any], place: str, options: ReadOptions) -> Draft:
@@ -53,18 +57,18 @@ def read(record: dict[str, Any], place: str, options: ReadOptions) -> Draft:
     with draft.reading():
         vcon = msgspec.convert(record, _Vcon, strict=False)
         draft.id = vcon.uuid
-        sides = [_side(party, options) for party in vcon.parties]
-        _identify(
-            [p for p, side in zip(vcon.parties, sides, strict=True) if side == "customer"], draft, options
-        )
+        parties = [party or _Party() for party in vcon.parties or ()]
+        dialogs = [dialog or _Part() for dialog in vcon.dialog or ()]
+        sides = _sides(parties, options)
+        _identify([p for p, side in zip(parties, sides, strict=True) if side == "customer"], draft, options)
         # A transcript may label its lines with the parties' names.
-        names = {p.name: side for p, side in zip(vcon.parties, sides, strict=True) if p.name and side}
+        names = {p.name: side for p, side in zip(parties, sides, strict=True) if p.name and side}
         options = msgspec.structs.replace(options, speakers=options.speakers | names)
-        transcripts = _transcripts(vcon.analysis or [])
-        for index, dialog in enumerate(vcon.dialog):
+        transcripts = _transcripts(list(filter(None, vcon.analysis or ())))
+        for index, dialog in enumerate(dialogs):
             at = read_time(dialog.start, options)
             if plain(dialog.type) == "text" and dialog.body:
-                _add_text(dialog, at, sides, draft, options, is_alone=len(vcon.dialog) == 1)
+                _add_text(dialog, at, sides, draft, options, is_alone=len(dialogs) == 1)
             elif index in transcripts:
                 _add_transcript(transcripts.pop(index), at, draft, options)
         draft.sort()
@@ -77,26 +81,47 @@ def read(record: dict[str, Any], place: str, options: ReadOptions) -> Draft:
     return draft
 
 
+def _sides(parties: list[_Party], options: ReadOptions) -> list[str | None]:
+    sides = [_side(party, options) for party in parties]
+    kinds = sorted(plain(party.type or "") for party in parties)
+    if kinds == ["bot", "person"] and "customer" not in sides:  # there is nobody else for the bot to serve
+        return [side or "customer" for side in sides]
+    return sides
+
+
 def _side(party: _Party, options: ReadOptions) -> str | None:
-    chosen = (chosen_side(label, options) for label in (party.name, party.tel, party.mailto) if label)
-    return next(filter(None, chosen), None) or side_of(
-        party.role or str((party.meta or {}).get("role")), options
-    )
+    labels = (party.name, party.tel, party.sip, party.mailto, _address(party))
+    chosen = next(filter(None, (chosen_side(label, options) for label in labels if label)), None)
+    role = party.role or str((party.meta or {}).get("role"))
+    return chosen or side_of(role, options) or ("agent" if plain(party.type or "") == "bot" else None)
+
+
+def _address(party: _Party) -> str:
+    """An e-mail address is the same with or without its scheme."""
+    return re.sub(r"(?i)^mailto:", "", party.mailto or "").partition("?")[0]
 
 
 def _identify(customers: list[_Party], draft: Draft, options: ReadOptions) -> None:
     draft.group = len(customers) > 1
-    if len(customers) == 1:
-        draft.phone = customers[0].tel or None
-        draft.user = None if draft.phone else customers[0].mailto or None
-        draft.channel = options.channel or (VOICE if draft.phone else None)
+    if len(customers) != 1:
+        return
+    [party] = customers
+    if party.tel:
+        draft.identify({"channel": VOICE, "phone": party.tel})
+    elif party.sip and (re.match(r"(?:sips?:)?\+?\d+[@;]", party.sip) or not party.mailto):
+        draft.call_with(party.sip if ":" in party.sip.partition("@")[0] else f"sip:{party.sip}")
+    else:
+        draft.identify({"user": _address(party)})
+    draft.channel = options.channel or draft.channel
 
 
 def _transcripts(analyses: list[_Part]) -> dict[int, list[_Part]]:
     by_dialog: dict[int, list[_Part]] = {}
     for analysis in analyses:
         if plain(analysis.type) in ("transcript", "transcription", "diarized"):
-            index = analysis.dialog if isinstance(analysis.dialog, int) else min(analysis.dialog, default=0)
+            index = (
+                analysis.dialog if isinstance(analysis.dialog, int) else min(analysis.dialog or (), default=0)
+            )
             by_dialog.setdefault(index, []).append(analysis)
     return by_dialog
 
@@ -121,7 +146,7 @@ def _add_text(
     if type(sender) is not int or not 0 <= sender < len(sides):
         raise InputError("a dialog names none of the parties, so the file does not say who spoke")
     if not (side := sides[sender]):
-        raise InputError(f"{UNKNOWN_SPEAKER}, where LABEL is the party's name, tel or mailto")
+        raise InputError(f"{UNKNOWN_SPEAKER}, where LABEL is the party's name, tel, sip or mailto")
     draft.say(side, text, at)
 
 
