@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -16,7 +16,7 @@ from msgspec import Struct
 
 from regulars.errors import ConfigError
 from regulars.patterns import compile_pattern
-from regulars.schema import BUILT_INS, LLM, Agent, Child, Parameter, fold, type_of
+from regulars.schema import BUILT_INS, LLM, Agent, Child, Event, Parameter, Webhook, fold, type_of
 
 DEFAULT_FILE = "agent.toml"
 DEFAULT_STORAGE = "sqlite:///regulars.db"
@@ -31,6 +31,7 @@ MAX_CHILD_DEPTH = 16
 MAX_KEY_PARTS = 64
 MAX_NAME = 64
 MAX_VALUE = 30
+MAX_WEBHOOKS = 5
 MAX_PATTERNS = 50
 DESCRIPTION_LENGTH = (30, 300)
 
@@ -46,11 +47,12 @@ _RANGES = {
 _ENDLESS_KEY = re.compile(
     rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_KEY_PARTS}}}"""
 )
-_TABLE_LISTS: dict[str, type[Struct]] = {"parameters": Parameter, "children": Child}
+_TABLE_LISTS: dict[str, type[Struct]] = {"parameters": Parameter, "children": Child, "webhooks": Webhook}
 _CHOICES = {
     "type": "must be string, number or boolean",
     "mode": "must be replace or append",
     "source": "must be conversation or application",
+    "events": f"must be a list of these: {', '.join(get_args(Event))}",
 }
 _CASELESS = {"type": str.lower, "mode": str.lower, "source": str.lower, "region": str.upper}
 
@@ -171,6 +173,7 @@ def _agent_problems(agent: dict[str, Any]) -> Iterator[str]:
     yield from _pattern_problems(agent.get("secret_patterns", ()))
     if (timezone := agent.get("timezone")) is not None and not _is_time_zone(timezone):
         yield f"timezone: must be a name such as America/Chicago or UTC, not {timezone[:60]!r}"
+    yield from _webhook_problems(agent.get("webhooks", []))
     yield from _llm_problems(agent.get("llm") or {})
 
     defaults = Agent("")
@@ -264,6 +267,19 @@ def _pattern_problems(patterns: tuple[str, ...]) -> Iterator[str]:
                 yield f"secret_patterns[{index}]: must not match an empty text"
         except ValueError as error:
             yield f"secret_patterns[{index}]: must be a regular expression in RE2's syntax ({error})"
+
+
+def _webhook_problems(webhooks: list[dict[str, Any]]) -> Iterator[str]:
+    if len(webhooks) > MAX_WEBHOOKS:
+        yield f"webhooks: at most {MAX_WEBHOOKS}, not {len(webhooks)}"
+    urls = [webhook.get("url") for webhook in webhooks[:MAX_WEBHOOKS]]
+    for index, (url, webhook) in enumerate(zip(urls, webhooks, strict=False)):
+        if url is not None and not re.fullmatch(r"https?://[^/\s]\S*", url):
+            yield f"webhooks[{index}].url: must start with http:// or https://, and hold no space"
+        elif url is not None and url in urls[:index]:
+            yield f"webhooks[{index}].url: must be unique"
+        if not re.fullmatch(r"(?!whsec_)[A-Za-z_]\w*", webhook.get("secret_env", "x")):
+            yield f"webhooks[{index}].secret_env: must name an environment variable, not the secret itself"
 
 
 def _llm_problems(llm: dict[str, Any]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """An agent's definition: what it remembers, and the instructions that use it."""
 
 from collections.abc import Iterable, Iterator
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
@@ -11,6 +11,8 @@ NAME = "customerName"
 OPEN_INTENTS = "pastOpenIntentList"
 SUMMARY = "pastConversationSummary"
 BUILT_INS = (NAME, OPEN_INTENTS, SUMMARY)
+
+_BOOLEANS = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(("false", "no", "n", "0"), False)
 
 
 def fold(name: str) -> str:
@@ -47,6 +49,15 @@ class Parameter(Struct, frozen=True, omit_defaults=True):
             return next((own for own in self.values if str(own).casefold() == wanted), None)
         return next((own for own in self.values if own == value), None)
 
+    def read(self, text: str) -> Value | None:
+        """Like `match`, for a value that was typed or is in a CSV file, such as `2.0` or `yes`."""
+        if self.type == "boolean":
+            return self.match(_BOOLEANS.get(text.strip().lower()))
+        try:
+            return self.match(float(text) if self.type == "number" else text)
+        except ValueError:
+            return None
+
 
 def extracted(parameters: Iterable[Parameter]) -> tuple[Parameter, ...]:
     """Return the parameters that a conversation may set."""
@@ -73,6 +84,17 @@ class LLM(Struct, frozen=True, omit_defaults=True):
     max_output_tokens: int | None = None
 
 
+Event = Literal["request.opened", "request.closed", "request.overdue", "customer.forgotten"]
+
+
+class Webhook(Struct, frozen=True, omit_defaults=True):
+    """An address that is told of events. `secret_env` names the variable that holds the signing secret."""
+
+    url: str
+    secret_env: str
+    events: tuple[Event, ...] = get_args(Event)
+
+
 class Agent(Struct, frozen=True, omit_defaults=True):
     """The contents of agent.toml."""
 
@@ -94,6 +116,7 @@ class Agent(Struct, frozen=True, omit_defaults=True):
     llm: LLM | None = None
     timezone: str | None = None
     trust_caller_id: bool = False
+    webhooks: tuple[Webhook, ...] = ()
 
     def parameter(self, name: str) -> Parameter | None:
         return next((p for p in self.parameters if fold(p.name) == fold(name)), None)

@@ -149,7 +149,7 @@ class World:
         if name == "say":
             number, channel, contact, checked = arguments
             who = replace(channel, contact_id=contact, authenticated=checked or channel.authenticated)
-            lines = [f"note: mark{number}", f"promised: mark{number}"]
+            lines = [f"note: order 55{number:03}", f"promised: order 55{number:03}"]
             lines += [] if who.authenticated else ["closes: signed"]
             lines[1] += " signed" * who.authenticated
             self.conversations.setdefault(number, talk(who, *lines, id=str(number), started=self.started))
@@ -178,7 +178,7 @@ class World:
 
 
 def marks(text):
-    return {int(number) for number in re.findall(r"mark(\d+)", text)}
+    return {int(number) for number in re.findall(r"order 55(\d{3})", text)}
 
 
 @asynccontextmanager

@@ -5,7 +5,9 @@ from regulars.memory.capture.backfill import Backfill
 from regulars.memory.capture.intake import Outcome
 from regulars.memory.capture.live import LiveConversation
 from regulars.memory.capture.sidecar import Sidecar
+from regulars.memory.customers.contacts import ContactReader, ContactRow
 from regulars.memory.customers.corrections import RequestChange
+from regulars.memory.promises.listing import Promise
 from regulars.memory.recall.context import Context, Entry, Evidence, OpenIntent, Unconfirmed
 from regulars.memory.reports import Channel, Profile, Receipt, Waiting
 from regulars.memory.stats import Counts
@@ -13,6 +15,8 @@ from regulars.memory.stats import Counts
 __all__ = [
     "Backfill",
     "Channel",
+    "ContactReader",
+    "ContactRow",
     "Context",
     "Counts",
     "Entry",
@@ -22,6 +26,7 @@ __all__ = [
     "OpenIntent",
     "Outcome",
     "Profile",
+    "Promise",
     "Receipt",
     "RequestChange",
     "Sidecar",

@@ -16,13 +16,15 @@ from regulars.memory.capture.backfill import Backfill
 from regulars.memory.capture.intake import Outcome
 from regulars.memory.capture.live import LiveConversation
 from regulars.memory.core import Core
-from regulars.memory.customers import links, retention
+from regulars.memory.customers import contacts, links, retention
+from regulars.memory.customers.contacts import ContactRow, LoadOutcome
 from regulars.memory.customers.corrections import Editor, RequestChange
 from regulars.memory.customers.customer import Customer
 from regulars.memory.customers.identity import Who
 from regulars.memory.customers.visits import Corrector
 from regulars.memory.documents import Transaction, transact
 from regulars.memory.keyspace import Keyspace
+from regulars.memory.promises.listing import Promise, promises
 from regulars.memory.queue import jobs
 from regulars.memory.recall.context import Basis, Context
 from regulars.memory.reports import Profile, Receipt, Waiting
@@ -197,6 +199,17 @@ class Memory:
         await self._edit(identity, by, lambda editor: editor.remove(item))
         await self.storage.purge()
 
+    async def load_contacts(self, rows: Sequence[ContactRow]) -> list[LoadOutcome | InputError]:
+        """Link and fill in some contacts, and say what became of each. A few hundred at once is about right.
+
+        Loading a row again renews it. A number that two contacts list identifies neither by itself.
+        """
+        return await contacts.load(self._space, self._core.release, self._core.identifier, rows)
+
+    async def promises(self, *, days: int = 0, limit: int = 100) -> list[Promise]:
+        """Return the open requests of all customers that are overdue or due within `days`, earliest first."""
+        return await promises(self._space, self._core.release, days, limit) if await self.is_on() else []
+
     async def link(self, identity: Identity, contact_id: str) -> None:
         """Join a channel identity to a contact. One that was another's starts afresh."""
         who = self._core.identifier.pair(identity, contact_id, joining=True)
@@ -264,10 +277,15 @@ class Memory:
             await self.storage.purge()
 
     async def drain(self) -> None:
-        """Extract whatever is due now, here, and return when that is done."""
+        """Extract whatever is due now and send the webhooks that are, here, and return when that is done."""
         await self._core.settle()
         await self._core.sweeper.sweep(pages=1)
         await self._core.worker.drain()
+        await self.send_webhooks()
+
+    async def send_webhooks(self) -> None:
+        """Send the webhooks that are due now, without waiting for a worker."""
+        await self._core.sender.send_due()
 
     async def purge(self) -> int:
         """Delete what has expired without waiting for the housekeeping, and count it."""

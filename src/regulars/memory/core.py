@@ -16,6 +16,7 @@ from regulars.memory.customers.identity import Identifier
 from regulars.memory.documents import Transaction, transact
 from regulars.memory.keyspace import Keyspace
 from regulars.memory.periodic import Sweeper
+from regulars.memory.promises.webhooks import Sender
 from regulars.memory.queue import jobs
 from regulars.memory.queue.transcript import Transcript
 from regulars.memory.queue.worker import Worker
@@ -37,6 +38,7 @@ class Core:
         self.stats = Stats(space)
         self.worker = Worker(space, self.stats, extractor)
         self.sweeper = Sweeper(space, self.stats)
+        self.sender = Sender(space, self.release)
         self._background: list[asyncio.Task[None]] = []
         self._writes: set[asyncio.Task[None]] = set()
         self._accepted: deque[str] = deque(maxlen=64)
@@ -45,6 +47,7 @@ class Core:
         self._background = [
             asyncio.create_task(self.worker.run()),
             asyncio.create_task(self.sweeper.run()),
+            asyncio.create_task(self.sender.run()),
         ]
 
     async def close(self) -> None:
@@ -59,6 +62,7 @@ class Core:
                 task.cancel()
             await asyncio.gather(*self._background, return_exceptions=True)
             await self.worker.close()
+            await self.sender.close()
         with suppress(StorageError):  # programs too short for housekeeping do their share
             await self.stats.save()
             await self.sweeper.sweep(pages=1)

@@ -115,6 +115,11 @@ class Transaction:
         self.put(key, value)
         self._unguarded.add(key)
 
+    def put_first(self, key: str, value: Stored) -> None:
+        """Like `put`, before every other change, for a document that leads to them."""
+        self._values[key] = value
+        self._changed = {key: None} | self._changed
+
     async def commit(self) -> None:
         if changes := [change for key in self._changed if (change := self._change(key))]:
             await self.storage.commit(changes)

@@ -54,6 +54,8 @@ class Keyspace:
         self.queue = f"{self.prefix}queue/"
         self.pages = f"{self.prefix}pages/"
         self.live = f"{self.prefix}live/"
+        self.promises = f"{self.prefix}promises/"
+        self.webhooks = f"{self.prefix}webhooks/"
         self._keyed = hashlib.blake2b(key=secret, digest_size=16)
         self._last = 0.0
 

@@ -129,6 +129,7 @@ async def export(space: Keyspace, release: Release, who: Who) -> dict[str, Any]:
             "conversations": [_held(visit) for visit in sorted(held, key=lambda visit: visit.ended)],
             "droppedItems": sum(record.dropped for record in records),
             "transcripts": transcripts,
+            "unsentEvents": [msgspec.json.decode(each.body) for record in records for each in record.outbox],
             "state": state,
         }
     )

@@ -13,7 +13,7 @@ from regulars.schema import LLM, Agent
 from regulars.server.problems import camel
 
 # With these, whoever holds an admin key could read the server's files or send out its environment.
-_FILE_ONLY = ("llm", *PATH_SETTINGS)
+_FILE_ONLY = ("llm", "webhooks", *PATH_SETTINGS)
 _SNAKE = {camel(field): field for field in (*Agent.__struct_fields__, *LLM.__struct_fields__)}
 _CAMEL = {field: name for name, field in _SNAKE.items()}
 

@@ -30,6 +30,7 @@ from regulars.memory.customers.visits import (
 )
 from regulars.memory.documents import Transaction
 from regulars.memory.keyspace import Keyspace
+from regulars.memory.promises.reminders import watching
 from regulars.memory.queue.transcript import Transcript, discard
 from regulars.memory.recall.context import Evidence
 from regulars.memory.recall.history import MAX_LINE
@@ -77,6 +78,12 @@ class Editor:
                 raise InputError(f"the value to replace is not one of those of {parameter.variable}")
             strikes = [] if replacing is None else [Strike(slot, replacing)]
         self.save(latest=latest, entries=entries, strikes=strikes)
+
+    def set_all(self, latest: dict[str, Fact], entries: dict[str, list[Fact]], notes: list[Fact]) -> None:
+        """Set checked values in one correction. An entry that the application has set is not added again."""
+        own = [visit.entries for visit in self._visits if visit.corrector]
+        entries = {slot: new for slot, new in entries.items() if not any(e.get(slot) == new for e in own)}
+        self.save(latest=latest, entries=entries, notes=notes, strikes=[Strike(slot) for slot in latest])
 
     def add_note(self, text: str) -> None:
         self.save(notes=[Fact(checked_text("a note", text, MAX_NOTE))])
@@ -199,10 +206,11 @@ class Editor:
         blank = Visit(f"correction-{secrets.token_hex(4)}", now, now, expires, corrector=self._by)
         visit = replace(blank, **fields)
         # The first record keeps it. The others only lose what it takes back, which must outlast an unlink.
-        for index, (key, record) in enumerate(self.customer.records.items()):
-            record.add(self._only_removals(visit) if index else visit, self._now)
-            self.customer.transaction.put(key, record)
-        self.customer.note_address()
+        with watching(self._space, self._release, self.customer, next(iter(self.customer.records))):
+            for index, (key, record) in enumerate(self.customer.records.items()):
+                record.add(self._only_removals(visit) if index else visit, self._now)
+                self.customer.transaction.put(key, record)
+            self.customer.note_address()
 
     def _only_removals(self, visit: Visit) -> Visit:
         """Its lower revision keeps this copy from standing in for the original."""

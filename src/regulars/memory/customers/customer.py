@@ -109,12 +109,12 @@ class Customer:
             if key in self.records or self.transaction.open(key, ChannelRecord).shared
         }
 
-    def visits(self, now: float) -> list[Visit]:
-        """Their memory, merged and newest first."""
+    def visits(self, now: float, *, so_far: bool = True) -> list[Visit]:
+        """Their memory, merged and newest first. `so_far` includes what live conversations have said."""
         parts: list[list[Visit]] = []
         for record in self.records.values():
             parts += record.parts.values()
-            if record.pending:
+            if record.pending and so_far:
                 parts += [[pending.so_far] for pending in record.pending.values() if pending.so_far]
         unexpired = [visit for visits in parts for visit in visits if visit.expires > now]
         return merge(unexpired)[0] if len(parts) > 1 else unexpired

@@ -6,6 +6,7 @@ from regulars.memory.customers.identity import Who
 from regulars.memory.customers.records import ChannelRecord
 from regulars.memory.documents import Transaction
 from regulars.memory.keyspace import Keyspace
+from regulars.memory.promises import reminders
 from regulars.memory.queue.transcript import wipe_all
 
 MAX_LINKS = 100
@@ -42,9 +43,11 @@ async def note_holder(customer: Customer, at: float, *, explicit: bool = False) 
 
 
 async def unlink(space: Keyspace, transaction: Transaction, who: Who) -> bool:
-    contact = (await Customer.load(transaction, who)).contact
+    customer = await Customer.load(transaction, who)
+    contact = customer.contact
     if not (contact and who.contact_key and who.channel_key and who.channel_key in contact.members):
         return False
+    reminders.look_again(space, customer)
     listed = set(contact.pending)
     contact.unlink(who.channel_key, space.stamp())
     await wipe_all(transaction, listed - contact.pending.keys())

@@ -37,6 +37,18 @@ class Pending(Struct, frozen=True, array_like=True):
     """What it had said when its customer turned up elsewhere. Kept apart, so that it can be taken back."""
 
 
+class Delivery(Struct, omit_defaults=True):
+    """An event on its way to the webhook whose address has this digest."""
+
+    id: str
+    webhook: str
+    body: str
+    expires: float
+    request: str | None = None
+    not_before: float = 0
+    failures: int = 0
+
+
 class Record(Stored):
     parts: dict[str, list[Visit]] = {}
     pending: dict[str, Pending] = {}
@@ -47,6 +59,10 @@ class Record(Stored):
     """The records that opted out together, and so opt in together, even once `forget` has parted them."""
     forgotten_at: float = 0
     dropped: int = 0
+    outbox: list[Delivery] = []
+    """Kept here, so that an event is stored together with its change, and erased with its customer."""
+    overdue: list[str] = []
+    """Digests of the promises that have been announced as overdue."""
 
     @classmethod
     def upgrade(cls, fields: dict[str, Any]) -> None:
@@ -91,8 +107,9 @@ class Record(Stored):
         self.pending = {key: pending for key, pending in self.pending.items() if pending.expires > now}
         if self.forgotten_at + YEAR <= now:  # whatever started before it is too old by now
             self.forgotten_at = 0
+        self.outbox = [delivery for delivery in self.outbox if delivery.expires > now]
         if not self.parts:
-            self.dropped = 0
+            self.dropped, self.overdue = 0, []
         return before - sum(map(len, self.parts.values()))
 
     def pause(self, *, paused: bool, now: float, together: Iterable[str] = ()) -> None:
@@ -104,11 +121,16 @@ class Record(Stored):
     def erase(self, now: float) -> None:
         """Keep only the choice to opt out, and the time before which nothing may come back."""
         self.parts, self.pending, self.state_prefixes, self.dropped = {}, {}, {}, 0
-        self.forgotten_at = max(now, self.forgotten_at)
+        self.forgotten_at, self.overdue = max(now, self.forgotten_at), []
+        self.drop_request_events()
+
+    def drop_request_events(self) -> None:
+        self.outbox = [delivery for delivery in self.outbox if delivery.request is None]
 
     def due_at(self) -> float | None:
         times = [visit.expires for visits in self.parts.values() for visit in visits]
         times += [pending.expires for pending in self.pending.values()]
+        times += [delivery.expires for delivery in self.outbox]
         times += [self.forgotten_at + YEAR] if self.forgotten_at else []
         return min(times, default=None)
 

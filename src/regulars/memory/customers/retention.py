@@ -6,6 +6,7 @@ from regulars.memory.customers.identity import Who
 from regulars.memory.customers.records import ChannelRecord, Record, shape_of
 from regulars.memory.documents import Transaction, transact_each
 from regulars.memory.keyspace import Keyspace
+from regulars.memory.promises import reminders
 from regulars.memory.queue.transcript import Transcript, discard, wipe_all
 
 
@@ -44,6 +45,7 @@ async def set_opted_out(space: Keyspace, transaction: Transaction, who: Who, *, 
     customer.require_one()
     records = dict(customer.records)
     if not opted_out:
+        reminders.look_again(space, customer)
         parted = {key for record in records.values() for key in record.opted_out_with} - records.keys()
         await transaction.load(*parted)
         others = {key: transaction.open(key, shape_of(key)) for key in parted}
@@ -53,6 +55,7 @@ async def set_opted_out(space: Keyspace, transaction: Transaction, who: Who, *, 
         if opted_out:
             await wipe_all(transaction, record.pending)
             record.pending = {}
+            record.drop_request_events()
         record.pause(paused=opted_out, now=now, together=records)
         transaction.put(key, record)
 
@@ -70,9 +73,13 @@ async def forget(space: Keyspace, transaction: Transaction, who: Who) -> list[st
 
     # The way to the rest goes last, so that a repeat after a crash finds whatever is left.
     now, opted_out = customer.after_all_known(space.stamp()), customer.has_opted_out
-    for key in sorted(records, key=lambda key: (key == who.home, key == customer.contact_key)):
+    order = sorted(records, key=lambda key: (key == who.home, key == customer.contact_key))
+    for key in order:
+        transaction.put(key, records[key])
+    if customer.is_identified:
+        reminders.announce(space, customer, order[-1], "customer.forgotten")
+    for key in order:
         if opted_out and key in customer.records:
             records[key].pause(paused=True, now=now, together=customer.records)
         records[key].erase(now)
-        transaction.put(key, records[key])
     return prefixes

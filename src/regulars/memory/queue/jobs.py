@@ -16,6 +16,7 @@ from regulars.memory.customers.customer import Customer, Refusal
 from regulars.memory.customers.requests import MAX_OPEN_REQUESTS, TrackedRequest
 from regulars.memory.documents import Transaction
 from regulars.memory.keyspace import Keyspace
+from regulars.memory.promises.reminders import watching
 from regulars.memory.queue.holds import Recap, recap_of, without_recap
 from regulars.memory.queue.results import Shown, visit_of
 from regulars.memory.queue.transcript import Transcript, all_messages, discard, list_pending
@@ -163,7 +164,8 @@ async def finish(
         transcript.urgent = not transcript.live
         _unclaim(transaction, job.key, transcript)
         return None
-    dropped = customer.remember(visit, space.storage.clock())
+    with watching(space, Release(space.agent), customer, customer.who.home):
+        dropped = customer.remember(visit, space.storage.clock())
     await discard(transaction, job.key, transcript)
     variables = tuple(variable for variable, findings in extraction.parameters.items() if findings)
     return Result("remembered", transcript.batch, variables, dropped)
