@@ -7,6 +7,7 @@ import typer
 
 from regulars.cli import (
     agent,
+    business,
     customers,
     demo,
     evaluate,
@@ -33,7 +34,7 @@ app.command()(extract.extract)
 app.command("eval")(evaluate.evaluate)
 for about_a_customer in customers.COMMANDS:
     app.command(rich_help_panel="One customer")(about_a_customer)
-for operation in operations.COMMANDS:
+for operation in (*business.COMMANDS, *operations.COMMANDS):
     app.command(rich_help_panel="Operations")(operation)
 app.command(rich_help_panel="Service")(serve.serve)
 app.add_typer(keys.app, name="key", rich_help_panel="Service")

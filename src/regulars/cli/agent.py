@@ -5,6 +5,7 @@ from pathlib import Path
 from regulars.cli.common import DEFAULT_CONFIG, ConfigOption, command, warn
 from regulars.config import load_agent, missing_paths
 from regulars.errors import ConfigError
+from regulars.memory.promises.webhooks import secret_of
 from regulars.memory.recall.instructions import misspelt_variables, variables
 
 BUNDLED = Path(__file__).with_name("bundled")
@@ -32,4 +33,9 @@ async def check(config: ConfigOption = DEFAULT_CONFIG) -> None:
         raise ConfigError(*(f"{config}: {problem}" for problem in missing))
     for warning in misspelt_variables(agent):
         warn(f"warning: {warning}")
+    for webhook in agent.webhooks:
+        try:
+            secret_of(webhook)
+        except ConfigError as error:
+            warn(f"warning: {error}")
     print(f"{config} is valid. {agent.name} remembers: {', '.join(f'/{name}' for name in variables(agent))}")

@@ -5,7 +5,8 @@ import functools
 import inspect
 import logging
 import sys
-from collections.abc import Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
 
@@ -14,6 +15,9 @@ import typer
 
 from regulars import config
 from regulars.errors import RegularsError
+from regulars.extraction.text import one_line
+from regulars.memory import Memory, Promise, Receipt
+from regulars.storage import open_storage
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -66,6 +70,23 @@ def takes(
         return run
 
     return decorate
+
+
+@asynccontextmanager
+async def open_memory(agent: config.AgentSource, url: str, *, create: bool = False) -> AsyncIterator[Memory]:
+    """Open memory with no worker. Only a command that adds to it may `create` a store."""
+    definition = config.load_agent(agent)
+    async with (
+        open_storage(url, create=create) as storage,
+        Memory.open(definition, storage, worker=False) as memory,
+    ):
+        yield memory
+
+
+def whom(customer: Receipt | Promise) -> str:
+    """Such as `contact C-7, voice +14155550123`."""
+    names = [f"contact {customer.contact_id}"] if customer.contact_id else []
+    return one_line(", ".join(names + [f"{each.channel} {each.user}" for each in customer.channels]))
 
 
 def warn(line: str) -> None:

@@ -1,6 +1,7 @@
 """The commands about one customer."""
 
 from contextlib import AbstractAsyncContextManager
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -16,18 +17,27 @@ from regulars.cli.common import (
     YesOption,
     command,
     confirm,
+    open_memory,
     print_json,
     takes,
+    warn,
+    whom,
 )
 from regulars.conversation import VOICE, Identity, Value
 from regulars.errors import InputError
-from regulars.memory import Context, Memory
+from regulars.memory import Context, Memory, Receipt
+from regulars.memory.recall.instructions import request_details
 
 _STATUSES = {
     "new": "nothing is remembered about this customer",
-    "unidentified": "a call needs a valid number of one customer's, and any other channel --authenticated",
+    "no_id": "no customer is named, or the id is a placeholder",
+    "not_authenticated": "this customer must be --authenticated",
+    "invalid_number": "the number is withheld, invalid or the business's own; a national one needs region",
+    "shared": "several contacts share this identity; give --contact",
     "off": "memory is off for this agent, or this customer has opted out",
 }
+
+ItemArgument = Annotated[str, typer.Argument(help="The id that `recall` shows.")]
 
 
 class Target(NamedTuple):
@@ -37,8 +47,8 @@ class Target(NamedTuple):
     config: Path
     storage: str
 
-    def open(self) -> AbstractAsyncContextManager[Memory]:
-        return Memory.open(self.config, self.storage, worker=False)
+    def open(self, *, create: bool = False) -> AbstractAsyncContextManager[Memory]:
+        return open_memory(self.config, self.storage, create=create)
 
 
 def _who(name: str, metavar: str | None, text: str) -> Any:
@@ -84,14 +94,19 @@ async def recall(target: Target, json: JsonOption = False) -> None:
 
 def _describe(context: Context) -> list[str]:
     basis = "by caller ID" if context.basis == "callerId" else "by authentication"
-    lines = [f"{context.status}: {_STATUSES.get(context.status, basis)}"]
+    lines = [f"{context.status}: {_STATUSES.get(context.reason or context.status, basis)}"]
     lines += ["something that they said has yet to be extracted"] * context.pending
+    if context.withheld:
+        lines.append(f"{context.withheld} more withheld until the caller is --authenticated")
+    requests = {request.id: request for request in context.past_open_intent_list}
     width = max((len(item.variable) for item in context.evidence), default=0)
     for item in context.evidence:
         value = str(item.value).lower() if isinstance(item.value, bool) else item.value
         source = f"“{item.quote}”" if item.quote else item.source
         lines.append(f"  /{item.variable:{width}}  {value}" + f"  [{item.id}]")
         lines.append(f"   {'':{width}}    {item.at:%Y-%m-%d}, {source}")
+        if request := requests.get(item.id):
+            lines.append(f"   {'':{width}}    {request_details(request)}")
     return lines
 
 
@@ -110,7 +125,7 @@ async def render(
 async def link(target: Target) -> None:
     """Join a channel identity to a contact."""
     contact = _contact_of(target)
-    async with target.open() as memory:
+    async with target.open(create=True) as memory:
         await memory.link(target.identity, contact)
     print("linked")
 
@@ -139,13 +154,13 @@ async def correct(
     replacing: Annotated[str | None, typer.Option(help="A wrong value of an append parameter.")] = None,
 ) -> None:
     """Set a customer's name or a parameter."""
-    async with target.open() as memory:
+    async with target.open(create=True) as memory:
         parameter = memory.agent.parameter(variable.removeprefix("/"))
 
         def typed(text: str | None) -> Value | None:
-            if text is None or parameter is None or parameter.type == "string":
+            if text is None or parameter is None:
                 return text
-            return next((own for own in parameter.values if str(own).lower() == text.lower()), text)
+            return text if (value := parameter.read(text)) is None else value
 
         await memory.correct(target.identity, variable, typed(value), replacing=typed(replacing), by="human")
     print("corrected")
@@ -153,13 +168,76 @@ async def correct(
 
 @command
 @about_a_customer
-async def close(
-    target: Target, intent: Annotated[str, typer.Argument(help="The id that `recall` shows.")]
-) -> None:
-    """Close one of a customer's open intents."""
+async def close(target: Target, intent: ItemArgument) -> None:
+    """Close one of a customer's open requests."""
     async with target.open() as memory:
         await memory.close_intent(target.identity, intent, by="human")
+        await memory.send_webhooks()
     print("closed")
+
+
+@command
+@about_a_customer
+async def request(
+    target: Target,
+    reference: Annotated[str, typer.Option(metavar="ID", help="Your own ticket or order number.")],
+    text: Annotated[
+        str | None, typer.Option(help="What the customer needs; a new request must have it.")
+    ] = None,
+    promise: Annotated[str | None, typer.Option(help="What happens next.")] = None,
+    due: Annotated[str | None, typer.Option(metavar="DATE", help="By when, as YYYY-MM-DD.")] = None,
+    close: Annotated[bool, typer.Option("--close", help="It is settled.")] = False,
+    json: JsonOption = False,
+) -> None:
+    """Open, update or close a request by its reference, as the application."""
+    try:
+        day = None if due is None else date.fromisoformat(due)
+    except ValueError:
+        raise InputError("--due must be a date such as 2027-01-08") from None
+    async with target.open(create=not close) as memory:
+        change = await memory.set_request(
+            target.identity, reference, text=text, promise=promise, due=day, close=close
+        )
+        await memory.send_webhooks()
+    if json:
+        print_json(change)
+    else:
+        print("no request has that reference" if change.outcome == "unknown" else change.outcome)
+
+
+@command
+@about_a_customer
+async def note(
+    target: Target, text: Annotated[str, typer.Argument(help="A reference or a preference.")]
+) -> None:
+    """Add a note to a customer's summary, as the application."""
+    async with target.open(create=True) as memory:
+        await memory.add_note(target.identity, text)
+    print("noted")
+
+
+@command
+@about_a_customer
+async def reword(
+    target: Target, item: ItemArgument, text: Annotated[str, typer.Argument(help="Its new words or value.")]
+) -> None:
+    """Reword one item: a request, a line of the summary, a note, the name or a value."""
+    async with target.open() as memory:
+        evidence = (await memory.profile(target.identity)).context.evidence
+        parameter = memory.agent.parameter(next((each.variable for each in evidence if each.id == item), ""))
+        value = parameter.read(text) if parameter else None
+        await memory.reword(target.identity, item, text if value is None else value, by="human")
+    print("reworded")
+
+
+@command
+@about_a_customer
+async def remove(target: Target, item: ItemArgument) -> None:
+    """Remove one item. No replay of its conversation brings it back."""
+    async with target.open() as memory:
+        await memory.remove(target.identity, item, by="human")
+        await memory.send_webhooks()
+    print("removed")
 
 
 @command
@@ -167,26 +245,33 @@ async def close(
 async def export(target: Target) -> None:
     """Print all that is held on a customer, as JSON."""
     async with target.open() as memory:
-        print(msgspec.json.format(msgspec.json.encode(await memory.export(target.identity))).decode())
+        everything = await memory.export(target.identity)
+    print(msgspec.json.format(msgspec.json.encode(everything)).decode())
+    if not everything["held"]:
+        warn("nothing is held on this customer")
 
 
 @command
 @about_a_customer
-async def forget(target: Target, yes: YesOption = False) -> None:
+async def forget(
+    target: Target,
+    conversation: Annotated[
+        str | None, typer.Option(metavar="ID", help="Erase only what this one left.")
+    ] = None,
+    yes: YesOption = False,
+) -> None:
     """Erase a customer on all linked channels: memory, links, transcripts and user state."""
-    confirm("Erase this customer for good?", yes=yes)
     async with target.open() as memory:
-        held = await memory.export(target.identity)
-        if not await memory.forget(target.identity):
-            raise InputError("several contacts share that identity: forget each with --contact")
-        if held["conversations"] or held["transcripts"] or held["state"] or _is_linked(held):
-            print("forgotten")
+        what = "this customer" if conversation is None else "this conversation"
+        confirm(f"Erase {what} for good?", yes=yes)
+        if conversation is None:
+            receipt = await memory.forget(target.identity)
         else:
-            print("nothing was held on this customer")
-
-
-def _is_linked(held: dict[str, Any]) -> bool:
-    return bool(held["contactId"] and held["channels"])
+            receipt = await memory.forget_conversation(target.identity, conversation)
+        await memory.send_webhooks()
+    if receipt.shared:
+        raise InputError("several contacts share that identity: forget each with --contact")
+    print(f"forgotten: {whom(receipt)}" if receipt.held else f"nothing was held on {what}: {whom(receipt)}")
 
 
 @command
@@ -194,8 +279,7 @@ def _is_linked(held: dict[str, Any]) -> bool:
 async def opt_out(target: Target) -> None:
     """Stop remembering and recalling a customer."""
     async with target.open() as memory:
-        await memory.opt_out(target.identity)
-    print("opted out")
+        _print_choice("opted out", await memory.opt_out(target.identity))
 
 
 @command
@@ -203,8 +287,26 @@ async def opt_out(target: Target) -> None:
 async def opt_in(target: Target) -> None:
     """Remember a customer again."""
     async with target.open() as memory:
-        await memory.opt_in(target.identity)
-    print("opted in")
+        _print_choice("opted in", await memory.opt_in(target.identity))
 
 
-COMMANDS = (recall, render, link, unlink, correct, close, export, forget, opt_out, opt_in)
+def _print_choice(choice: str, receipt: Receipt) -> None:
+    print(f"{choice}: {whom(receipt)}" + ("" if receipt.held else "; nothing was held"))
+
+
+COMMANDS = (
+    recall,
+    render,
+    link,
+    unlink,
+    request,
+    note,
+    correct,
+    close,
+    reword,
+    remove,
+    export,
+    forget,
+    opt_out,
+    opt_in,
+)

@@ -31,7 +31,7 @@ EXPLANATIONS = {
     "too_old": "skipped: older than retention_days",
     "off": "skipped: memory is off, or was at the time",
     "opted_out": "skipped: the customer has opted out",
-    "forgotten": "skipped: from before the customer was forgotten",
+    "forgotten": "skipped: the customer or the conversation has been forgotten",
     "unlinked": "skipped: from before the channel was unlinked",
     "queued": "queued, to be extracted once the extractor works",
     "failed": "failed to be extracted; `regulars queue` says why",

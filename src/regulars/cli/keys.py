@@ -37,7 +37,7 @@ async def create_key(
     storage: StorageOption = DEFAULT_STORAGE,
 ) -> None:
     """Print a new key. It is stored as a hash, and cannot be shown again."""
-    async with _open(storage) as keys:
+    async with _open(storage, create=True) as keys:
         _, secret = await keys.create(role, name=name, agent=agent)
     print(secret)
 
@@ -71,10 +71,10 @@ async def revoke_key(
 
 
 @asynccontextmanager
-async def _open(url: str) -> AsyncIterator["Keys"]:
+async def _open(url: str, *, create: bool = False) -> AsyncIterator["Keys"]:
     from regulars.server import Keys
 
     if url.startswith("memory:"):
         raise RegularsError("no other process sees memory://; use the admin key that `serve` prints")
-    async with open_storage(url) as storage:
+    async with open_storage(url, create=create) as storage:
         yield await Keys.open(storage)

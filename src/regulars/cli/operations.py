@@ -17,6 +17,7 @@ from regulars.cli.common import (
     command,
     confirm,
     log_to_stderr,
+    open_memory,
     print_json,
     warn,
 )
@@ -36,7 +37,7 @@ async def memory(
     storage: StorageOption = DEFAULT_STORAGE,
 ) -> None:
     """Show the agent's memory switch, or change it."""
-    async with Memory.open(config, storage, worker=False) as memory:
+    async with open_memory(config, storage) as memory:
         if setting != "status":
             confirm(_QUESTIONS[setting].format(memory.agent.name), yes=yes)
             await memory.switch(on=setting == "on", confirm=True)
@@ -46,7 +47,7 @@ async def memory(
 @command
 async def purge(config: ConfigOption = DEFAULT_CONFIG, storage: StorageOption = DEFAULT_STORAGE) -> None:
     """Delete what has expired, now."""
-    async with Memory.open(config, storage, worker=False) as memory:
+    async with open_memory(config, storage) as memory:
         print(f"{await memory.purge():,} expired and deleted")
 
 
@@ -58,7 +59,7 @@ async def queue(
     storage: StorageOption = DEFAULT_STORAGE,
 ) -> None:
     """List the conversations that are live, queued or failed."""
-    async with Memory.open(config, storage, worker=False) as memory:
+    async with open_memory(config, storage) as memory:
         if retry:
             for id in [waiting.id async for waiting in memory.queue() if waiting.state == "failed"]:
                 await memory.retry(id)
@@ -73,7 +74,7 @@ async def queue(
 
 @command
 async def worker(config: ConfigOption = DEFAULT_CONFIG, storage: StorageOption = DEFAULT_STORAGE) -> None:
-    """Extract queued conversations and delete what expires, until stopped. Run as many as you like."""
+    """Extract queued conversations, send webhooks and delete what expires, until stopped. Run as many as you like."""
     log_to_stderr()
     stop = asyncio.Event()
     with suppress(NotImplementedError):  # Windows has Ctrl-C alone

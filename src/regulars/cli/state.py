@@ -52,7 +52,7 @@ def _state(
 ) -> StateStore:
     if name is None and (config != DEFAULT_CONFIG or config.exists()):
         name = load_agent(config).name
-    return StateStore(open_storage(storage), name or DEFAULT_NAME)
+    return StateStore(open_storage(storage, create=False), name or DEFAULT_NAME)
 
 
 @app.command("list")

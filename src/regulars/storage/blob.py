@@ -74,10 +74,14 @@ class BlobStorage(ConditionalStorage):
     async def _format(self) -> int:
         send, name = self._container.send, self._container.name
         if not await send(lambda client: client.exists()):
+            if not self.may_create:
+                raise rules.missing(name)
             await send(lambda client: client.create_container())
         found = await self._container.download(FORMAT_BLOB)
         if not found:
             others, _ = await self._container.page("", None, 1)
+            if not (others or self.may_create):
+                raise rules.missing(name)
             if not others:
                 await send(lambda client: client.upload_blob(FORMAT_BLOB, str(FORMAT)))
             found = await self._container.download(FORMAT_BLOB)

@@ -82,6 +82,9 @@ class Storage(ABC):
     atomic: ClassVar[bool]
     """Whether the changes of one commit land together."""
 
+    may_create = True
+    """Whether `open` makes a store that does not exist. Otherwise it raises `StorageError`."""
+
     _purging: asyncio.Task[None] | None = None
 
     def __init__(self, *, clock: Clock = time.time) -> None:

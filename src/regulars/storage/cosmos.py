@@ -90,7 +90,7 @@ class CosmosStorage(ConditionalStorage):
 
     async def _format(self) -> int:
         container = self._container
-        properties = await container.create(_INDEXING)
+        properties = await container.create(_INDEXING, may_create=self.may_create)
         found = await self._read(FORMAT_ITEM)
         is_fit = properties.get("partitionKey", {}).get("paths") == ["/id"]
         if not found and is_fit and properties.get("indexingPolicy", {}).get("compositeIndexes"):

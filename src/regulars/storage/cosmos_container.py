@@ -7,7 +7,7 @@ from azure.cosmos import PartitionKey
 from azure.cosmos.aio import ContainerProxy, CosmosClient
 
 from regulars.errors import StorageError
-from regulars.storage import azure_service
+from regulars.storage import azure_service, rules
 
 Item = dict[str, Any]
 
@@ -54,13 +54,15 @@ class CosmosContainer:
         )
         return str(account.ConsistencyPolicy["defaultConsistencyLevel"])
 
-    async def create(self, indexing: Item) -> Item:
+    async def create(self, indexing: Item, *, may_create: bool = True) -> Item:
         """The container's properties, once it exists."""
         client, (database, container) = self._opened(), self._address.path
         read = client.get_database_client(database).get_container_client(container).read
         properties = await azure_service.request(
             self.name, read, none_if=lambda error: error.status_code == 404
         )
+        if not (properties or may_create):
+            raise rules.missing(self.name)
         if not properties:
             await self.send(lambda _: client.create_database_if_not_exists(database))
             create = client.get_database_client(database).create_container

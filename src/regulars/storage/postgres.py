@@ -159,7 +159,7 @@ class PostgresStorage(Storage):
                 "storage: the PostgreSQL URL is malformed; percent-encode any @ : / ? # in its password"
             ) from None
         try:
-            await _prepare(connection)
+            await _prepare(connection, may_create=self.may_create)
         except BaseException:
             connection.terminate()
             raise
@@ -170,11 +170,13 @@ class PostgresStorage(Storage):
             self._idle.pop().terminate()
 
 
-async def _prepare(connection: "asyncpg.Connection[Any]") -> None:
+async def _prepare(connection: "asyncpg.Connection[Any]", *, may_create: bool) -> None:
     if connection.get_settings().server_encoding not in ("UTF8", "SQL_ASCII"):
         raise StorageError(f"{_NAME} cannot hold every key: create it with ENCODING 'UTF8'")
     await connection.execute(_SQL["session"])
     if not await connection.fetchval(_SQL["is_set_up"]):
+        if not may_create:
+            raise rules.missing("the PostgreSQL store")
         await connection.execute(_SQL["lock_setup"])
         if not await connection.fetchval(_SQL["is_set_up"]):
             await connection.execute(_SQL["schema"])  # one transaction

@@ -88,6 +88,10 @@ async def check_release(storage: Storage, lease: Lease, changes: Sequence[Change
         raise
 
 
+def missing(store: str) -> StorageError:
+    return StorageError(f"no such database: {store} does not exist or was never used; check the storage URL")
+
+
 def check_format(found: int, store: str) -> None:
     if found > FORMAT:
         raise StorageError(f"{store} has format {found}, and this release reads {FORMAT}: upgrade regulars")

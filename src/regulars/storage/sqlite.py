@@ -22,9 +22,12 @@ class SqliteStorage(Storage):
 
     def __init__(self, path: Path, *, clock: Clock = time.time) -> None:
         super().__init__(clock=clock)
+        self._path = path
         self._file = SqliteFile(path, self._prepare)
 
     async def open(self) -> None:
+        if not (self.may_create or self._path.exists()):
+            raise rules.missing(str(self._path))
         await self._file.open()
 
     async def close(self) -> None:

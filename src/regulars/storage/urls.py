@@ -11,13 +11,22 @@ from regulars.errors import ConfigError
 from regulars.storage.contract import Storage
 
 
-def open_storage(url: str, *, clock: Clock = time.time, credential: Any = None) -> Storage:
+def open_storage(
+    url: str, *, clock: Clock = time.time, credential: Any = None, create: bool = True
+) -> Storage:
     """The store at `url`, to be used with `async with`.
 
     The URL is `memory://`, `sqlite:///PATH`, `postgresql://...`, `azure-blob://ACCOUNT/CONTAINER` or
     `azure-cosmos://ACCOUNT/DATABASE/CONTAINER`. `credential` is for the last two: a connection string, an
     account key or an async Azure credential. No error repeats the URL, which may hold a password.
+    Without `create`, opening a store that does not exist fails and makes nothing.
     """
+    storage = _choose(url, clock, credential)
+    storage.may_create = create
+    return storage
+
+
+def _choose(url: str, clock: Clock, credential: Any) -> Storage:
     scheme, _, rest = url.partition("://")
     match scheme:
         case "memory":

@@ -9,7 +9,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from regulars.conversation import VOICE, Identity, Value, is_placeholder
+from regulars.conversation import VOICE, Identity, Value, is_placeholder, size_of
 from regulars.errors import InputError
 from regulars.memory.customers import links
 from regulars.memory.customers.corrections import MAX_NOTE, Editor, checked_text, checked_values
@@ -124,6 +124,7 @@ async def load(
         try:
             if is_placeholder(row.contact_id):
                 raise InputError("the contact id is missing")
+            size_of(row.name or "")  # refuses what is not valid Unicode
             contact = identifier.subject(Identity.contact(row.contact_id))
             pairs = [identifier.pair(each, row.contact_id, joining=True) for each in row.identities]
             values = checked_values(space.agent, {NAME: row.name, **row.parameters})

@@ -141,14 +141,19 @@ class Identifier:
         if user is None and contact_id is None:
             return None
         space = self._space
-        name = _one_form(user) if user and channel == VOICE else user
         return Who(
             Address(channel, user) if user else None,
-            f"{space.customers}channel/{space.digest(channel.lower(), name)}" if user else None,
+            channel_key(space, channel, user) if user else None,
             contact_id,
             f"{space.customers}contact/{space.digest(contact_id)}" if contact_id else None,
             basis,
         )
+
+
+def channel_key(space: Keyspace, channel: str, user: str) -> str:
+    """Return the key of a channel identity's record."""
+    name = _one_form(user) if channel == VOICE else user
+    return f"{space.customers}channel/{space.digest(channel.lower(), name)}"
 
 
 def _given(text: str | None) -> str | None:

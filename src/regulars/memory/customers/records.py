@@ -61,8 +61,8 @@ class Record(Stored):
     dropped: int = 0
     outbox: list[Delivery] = []
     """Kept here, so that an event is stored together with its change, and erased with its customer."""
-    overdue: list[str] = []
-    """Digests of the promises that have been announced as overdue."""
+    overdue: dict[str, float] = {}
+    """Digests of the promises that have been announced as overdue, each with its expiry."""
 
     @classmethod
     def upgrade(cls, fields: dict[str, Any]) -> None:
@@ -108,8 +108,9 @@ class Record(Stored):
         if self.forgotten_at + YEAR <= now:  # whatever started before it is too old by now
             self.forgotten_at = 0
         self.outbox = [delivery for delivery in self.outbox if delivery.expires > now]
+        self.overdue = {mark: expires for mark, expires in self.overdue.items() if expires > now}
         if not self.parts:
-            self.dropped, self.overdue = 0, []
+            self.dropped = 0
         return before - sum(map(len, self.parts.values()))
 
     def pause(self, *, paused: bool, now: float, together: Iterable[str] = ()) -> None:
@@ -121,7 +122,7 @@ class Record(Stored):
     def erase(self, now: float) -> None:
         """Keep only the choice to opt out, and the time before which nothing may come back."""
         self.parts, self.pending, self.state_prefixes, self.dropped = {}, {}, {}, 0
-        self.forgotten_at, self.overdue = max(now, self.forgotten_at), []
+        self.forgotten_at, self.overdue = max(now, self.forgotten_at), {}
         self.drop_request_events()
 
     def drop_request_events(self) -> None:
@@ -130,7 +131,7 @@ class Record(Stored):
     def due_at(self) -> float | None:
         times = [visit.expires for visits in self.parts.values() for visit in visits]
         times += [pending.expires for pending in self.pending.values()]
-        times += [delivery.expires for delivery in self.outbox]
+        times += [delivery.expires for delivery in self.outbox] + list(self.overdue.values())
         times += [self.forgotten_at + YEAR] if self.forgotten_at else []
         return min(times, default=None)
 

@@ -107,6 +107,13 @@ class Visit(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
             (self.latest, self.cleared, self.notes, *self.entries.values(), *words, *self.summaries.values())
         )
 
+    @property
+    def takes_out(self) -> bool:
+        """Whether it is a correction that removes or rewords something, and does not only set a value."""
+        clears = any(strike.slot not in self.latest for strike in self.strikes) and self.revision >= 0
+        rewords = self.summaries or any(mention.open is None for mention in self.mentions)
+        return bool(self.corrector and (self.removed or clears or rewords))
+
     def rank(self, slot: str, fact: Fact) -> int:
         if not fact.quote:
             return OWN_NAME if slot == NAME_SLOT else SIGNED_IN

@@ -73,6 +73,8 @@ def watching(space: Keyspace, release: Release, customer: Customer, record_key: 
         _remind(space, transaction, space.promises, record_key, listed_from(min(dues)))
     if not space.agent.webhooks:
         return
+    if space.storage.atomic:  # one outbox then serves all their channels, and keeps the events in order
+        record_key = customer.contact_key or record_key
     was_open, is_open = ({id for request in each for id in request.ids} for each in (before, after))
     known = {id: request for request in release.requests(customer.visits(now)) for id in request.ids}
     outbox = customer.records[record_key].outbox

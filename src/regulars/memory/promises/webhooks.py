@@ -47,7 +47,7 @@ def secret_of(webhook: Webhook) -> bytes:
 
 
 class Sender:
-    """Any number of processes may send. A customer's events reach each webhook in order, at least once."""
+    """Any number of processes may send. A record's events reach each webhook in order, and at least once."""
 
     def __init__(self, space: Keyspace, release: Release) -> None:
         self._space, self._release = space, release
@@ -96,7 +96,7 @@ class Sender:
             _settle(record, delivery, now, was_taken=was_taken)
 
         is_off = space.is_off(transaction)
-        times = [now + 10 * MINUTE] if is_off else self._announce_overdue(customer, reminder.record, record)
+        times = [now + 10 * MINUTE] if is_off else self._announce_overdue(customer)
         heads = {d.webhook: d for d in reversed(record.outbox) if not (is_off and d.request)}
         claimed = [delivery for delivery in heads.values() if delivery.not_before <= now]
         for delivery in claimed:
@@ -108,11 +108,12 @@ class Sender:
         transaction.put(key, reminder if times else None)
         return claimed
 
-    def _announce_overdue(self, customer: Customer, key: str, record: Record) -> list[float]:
+    def _announce_overdue(self, customer: Customer) -> list[float]:
         """Announce each request that has newly fallen overdue, and return when the others will."""
         space, now = self._space, self._space.storage.clock()
         announced = {mark for each in customer.records.values() for mark in each.overdue}
-        times, marks = [], []
+        key = customer.contact_key or customer.who.home  # one record, so that two senders cannot both do it
+        times = []
         for request in [] if customer.has_opted_out else open_requests(self._release, customer, now):
             if request.due is None or request.due.year == date.max.year:
                 continue
@@ -120,10 +121,18 @@ class Sender:
             if (midnight := datetime.combine(request.due + timedelta(1), time(), where).timestamp()) > now:
                 times.append(midnight)
                 continue
-            marks.append(mark := space.digest(customer.contact_key or key, request.id, str(request.due)))
+            mark = space.digest(request.id, str(request.due))
+            customer.records[key].overdue[mark] = request.steps[-1].visit.expires
+            customer.transaction.put(key, customer.records[key])
             if mark not in announced:
-                announce(space, customer, key, "request.overdue", describe(self._release, request, now), mark)
-        record.overdue = marks
+                announce(
+                    space,
+                    customer,
+                    key,
+                    "request.overdue",
+                    describe(self._release, request, now),
+                    space.digest(key, mark),
+                )
         return times
 
     async def _post(self, delivery: Delivery) -> bool:

@@ -90,6 +90,10 @@ def _text(variable: str, agent: Agent, context: Context) -> str:
 
 def _request(request: OpenIntent) -> str:
     """Such as `"refund for the lamp" (2027-01-02; promised: "billing will call"; due 2027-01-08)`."""
+    return f"{_quote(request.text)} ({request_details(request)})"
+
+
+def request_details(request: OpenIntent) -> str:
     details = [str(request.date)]
     if request.since < request.date:
         details = [f"since {request.since}, last raised {request.date}"]
@@ -102,7 +106,7 @@ def _request(request: OpenIntent) -> str:
     details += [
         f"unconfirmed, from a call on {each.date}: {_quote(each.quote)}" for each in request.unconfirmed
     ]
-    return f"{_quote(request.text)} ({'; '.join(details)})"
+    return "; ".join(details)
 
 
 def _quote(value: object) -> str:
