@@ -91,6 +91,7 @@ def test_without_a_model_ingest_says_so_and_loses_nothing(extractor):
 
 
 def test_the_switch_changes_only_when_confirmed():
+    run("note", *CALLER, "prefers email")
     assert "--yes" in run("memory", "off", status=1).stderr
     assert run("memory", "status").stdout == "on\n"
     assert run("memory", "off", "--yes").stdout == "off\n"
@@ -114,7 +115,7 @@ def test_who_must_be_clear(arguments):
 
 @pytest.mark.parametrize("damage", ["garbage", "newer"])
 def test_a_bad_database_gives_one_line(damage):
-    run("purge")
+    run("note", *CALLER, "prefers email")
     if damage == "garbage":
         Path("regulars.db").write_bytes(b"not a database" * 1000)
     else:

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from regulars import Identity, Memory
+from regulars import Identity, Memory, Message
 from regulars.errors import ExtractorUnavailableError, NotFoundError
 from regulars.memory.queue.jobs import CLAIM_SECONDS
 from tests.scripted import AGENT, CHAT, PHONE, ScriptedExtractor, actions, intents, say, stored, talk
@@ -107,3 +107,36 @@ async def test_two_workers_share_the_queue_without_repeating_work(storage):
         await asyncio.gather(one.drain(), two.drain())
         assert [each async for each in one.queue()] == []
     assert sum(len(extractor.tasks) for extractor in extractors) == 20
+
+
+async def test_a_skipped_live_conversation_is_counted_once_when_it_ends(quick, clock):
+    async with quick.conversation(Identity()):
+        pass
+    for identity in (Identity(), PHONE, CHAT):
+        await quick.conversation(identity).extend([Message("customer", "hello")] * 2)
+    async with quick.conversation(CHAT) as room:
+        await room.add("customer", "hello")
+        await room.mark_group()
+    await quick.forget(PHONE)
+    await quick.opt_out(CHAT)
+    assert (await quick.counts()).outcomes == {"group": 1}
+    clock.advance(hours=1)
+    await quick.drain()
+    assert (await quick.counts()).outcomes == {"group": 1, "unidentified": 1, "forgotten": 1, "opted_out": 1}
+
+
+@pytest.mark.parametrize("how", ["retry", "send again"])
+async def test_a_failure_that_is_tried_until_it_works_is_counted_once(
+    quick, extractor, clock, monkeypatch, how
+):
+    monkeypatch.setattr("regulars.memory.queue.jobs.RETRY_SECONDS", ())
+    extractor.error = ValueError()
+    await say(quick, CHAT, "Tier: gold")
+    for error, outcome in [(ValueError(), "failed"), (None, "remembered")]:
+        await quick.save_counts()
+        clock.advance(days=1)
+        extractor.error = error
+        (failed,) = [each async for each in quick.queue()]
+        await (quick.retry(failed.id) if how == "retry" else quick.remember(talk(CHAT, "Tier: gold")))
+        await quick.drain()
+        assert (await quick.counts()).outcomes == {outcome: 1}

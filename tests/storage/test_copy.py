@@ -60,7 +60,7 @@ async def test_a_copy_resumes_but_never_merges(tmp_path):
 
 async def test_a_mistyped_source_is_no_success(tmp_path):
     result = await copy(f"sqlite:///{tmp_path}/typo.db", f"sqlite:///{tmp_path}/target.db")
-    assert (result.exit_code, result.stderr) == (1, "error: nothing was copied: FROM holds no documents\n")
+    assert (result.exit_code, "no such database" in result.stderr, list(tmp_path.iterdir())) == (1, True, [])
 
 
 async def left_in_blob(server, url):

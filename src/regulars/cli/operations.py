@@ -74,7 +74,7 @@ async def queue(
 
 @command
 async def worker(config: ConfigOption = DEFAULT_CONFIG, storage: StorageOption = DEFAULT_STORAGE) -> None:
-    """Extract queued conversations, send webhooks and delete what expires, until stopped. Run as many as you like."""
+    """Extract, send webhooks and delete what expires, until stopped. Run as many as you like."""
     log_to_stderr()
     stop = asyncio.Event()
     with suppress(NotImplementedError):  # Windows has Ctrl-C alone

@@ -297,7 +297,9 @@ class Memory:
 
     async def retry(self, id: str) -> None:
         """Queue a failed conversation again, by the id that `queue` gave."""
-        self._core.accepted(await self._change(jobs.retry, id))
+        key, failed_at = await self._change(jobs.retry, id)
+        self._core.stats.take_back_failure(failed_at)
+        self._core.accepted(key)
 
     async def counts(self, days: int = 30) -> Counts:
         """What became of the conversations of the last `days`. A crash can lose a few from the count."""

@@ -9,7 +9,7 @@ from functools import partial
 
 from regulars.clock import MINUTE
 from regulars.errors import safe_text
-from regulars.memory.capture.session import end_if_idle
+from regulars.memory.capture.session import Ending, end_if_idle
 from regulars.memory.customers import retention
 from regulars.memory.documents import Transaction, transact_each
 from regulars.memory.keyspace import Keyspace
@@ -26,7 +26,7 @@ class Sweeper:
     def __init__(self, space: Keyspace, stats: Stats) -> None:
         self._storage = space.storage
         self._stats = stats
-        self._tasks: dict[str, Callable[[Transaction, str], Awaitable[int | None]]] = {
+        self._tasks: dict[str, Callable[[Transaction, str], Awaitable[int | Ending | None]]] = {
             space.live: partial(end_if_idle, space),
             space.customers: partial(retention.expire, space),
             space.pages: check_page,
@@ -52,7 +52,11 @@ class Sweeper:
         for prefix, task in self._tasks.items():
             for _ in itertools.islice(itertools.count(), pages):
                 due = [document.key for document in await self._storage.due(prefix, limit=_SWEEP_PAGE)]
-                deleted += sum(filter(None, await transact_each(self._storage, task, due)))
+                for result in await transact_each(self._storage, task, due):
+                    if isinstance(result, int):
+                        deleted += result
+                    elif result and result.skipped_as:
+                        self._stats.count(result.skipped_as)
                 if len(due) < _SWEEP_PAGE:
                     break
         return deleted + await self._storage.purge()

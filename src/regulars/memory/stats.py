@@ -1,7 +1,7 @@
 """Daily counts of what became of conversations. They name no customer."""
 
 import secrets
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import partial
 
@@ -46,23 +46,24 @@ class Stats:
 
     def __init__(self, space: Keyspace) -> None:
         self._space = space
-        self._unsaved: Counter[str] = Counter()
+        self._unsaved: defaultdict[int, Counter[str]] = defaultdict(Counter)
         self._saving: _Batch | None = None
 
     def count(self, outcome: str, filled: Iterable[str] = (), dropped: int = 0) -> None:
-        self._unsaved.update([outcome, *(f"/{variable}" for variable in filled)])
+        counts = self._unsaved[self._today()]
+        counts.update([outcome, *(f"/{variable}" for variable in filled)])
         if dropped:
-            self._unsaved[_DROPPED] += dropped
+            counts[_DROPPED] += dropped
+
+    def take_back_failure(self, failed_at: float | None) -> None:
+        """A failed conversation is tried again, and will be counted again by what becomes of it."""
+        if failed_at is not None:
+            self._unsaved[int(failed_at // DAY)]["failed"] -= 1
 
     async def save(self) -> None:
         """Add this process's counts to the store. After a failure, the next save tries them again."""
         while self._saving or self._unsaved:
-            if not self._saving:
-                self._saving, self._unsaved = (
-                    _Batch(secrets.token_hex(4), self._today(), self._unsaved),
-                    Counter(),
-                )
-            batch = self._saving
+            batch = self._saving = self._saving or _Batch(secrets.token_hex(4), *self._unsaved.popitem())
             await transact(self._space.storage, partial(self._add, batch))
             self._saving = None if self._saving is batch else self._saving
 
@@ -76,13 +77,15 @@ class Stats:
 
     async def total(self, days: int) -> Counts:
         transaction = Transaction(self._space.storage)
-        keys = [self._key(self._today() - age) for age in range(days)]
-        await transaction.load(*keys)
-        total, saving = self._unsaved.copy(), self._saving
-        for day in (transaction.open(key, Day) for key in keys):
+        numbers = [self._today() - age for age in range(days)]
+        await transaction.load(*map(self._key, numbers))
+        total: Counter[str] = Counter()
+        for number in numbers:
+            day = transaction.open(self._key(number), Day)
             total.update(day.counts)
-            saving = None if saving and saving.id in day.batches else saving
-        total.update(saving.counts if saving else ())
+            total.update(self._unsaved.get(number, ()))
+            if (saving := self._saving) and saving.day == number and saving.id not in day.batches:
+                total.update(saving.counts)
         total = +total
         dropped = total.pop(_DROPPED, 0)
         filled = Counter({name[1:]: total.pop(name) for name in list(total) if name.startswith("/")})

@@ -9,7 +9,7 @@ from typing import Any, Self
 from regulars.clock import MINUTE
 from regulars.conversation import VOICE, Identity, Message, Role, check_ids
 from regulars.errors import InputError
-from regulars.memory.capture.session import Pointer, Session
+from regulars.memory.capture.session import Ending, Pointer, Session
 from regulars.memory.core import Core
 from regulars.memory.customers import user_state
 from regulars.memory.customers.customer import Customer
@@ -117,7 +117,7 @@ class LiveConversation:
     async def end(self) -> None:
         """Queue it for extraction. The next message under its id starts a new conversation."""
 
-        async def step(transaction: Transaction) -> str | None:
+        async def step(transaction: Transaction) -> Ending | None:
             session = await Session.find(self._core.space, transaction, self._pointer_key)
             if session is None:
                 if (pointer := transaction.get(self._pointer_key, Pointer)) and not pointer.transcript:
@@ -125,12 +125,16 @@ class LiveConversation:
                 return None
             if not session.live.signed_out:
                 await self._bring_up_to_date(session, self.identity)
-            if await session.end():
-                return session.key
-            return None
+            return await session.end()
 
-        if key := await transact(self._core.storage, step):
-            self._core.accepted(key)
+        if ending := await transact(self._core.storage, step):
+            self._ended(ending)
+
+    def _ended(self, ending: Ending) -> None:
+        if ending.queued:
+            self._core.accepted(ending.queued)
+        elif ending.skipped_as:
+            self._core.stats.count(ending.skipped_as)
 
     def in_background(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """Run `work` off the reply path. Closing the `Memory` waits for it."""
@@ -141,15 +145,13 @@ class LiveConversation:
     ) -> Session:
         core, speaker = self._core, identity or self.identity
 
-        async def step(transaction: Transaction) -> Session | None:
+        async def step(transaction: Transaction) -> Session | Ending:
             session = await Session.find(core.space, transaction, self._pointer_key)
             if session and session.idle_at <= core.storage.clock():
-                await session.end(idle=True)
-                return None
+                return await session.end(idle=True)
             who = session and session.live.signed_out and core.identifier.customer(speaker)
             if session and who and not await session.is_with(who):  # the next customer starts afresh
-                await session.end()
-                return None
+                return await session.end()
             session = session or Session.begin(
                 core.space, transaction, self._pointer_key, self._idle_seconds()
             )
@@ -159,8 +161,8 @@ class LiveConversation:
             session.save()
             return session
 
-        while (session := await transact(core.storage, step)) is None:
-            core.worker.wake()
+        while isinstance(session := await transact(core.storage, step), Ending):
+            self._ended(session)
         if session.transcript.owner:
             core.expect_work()
         return session
@@ -168,7 +170,7 @@ class LiveConversation:
     async def _bring_up_to_date(self, session: Session, identity: Identity) -> None:
         space, identifier, transaction = self._core.space, self._core.identifier, session.transaction
         if self._is_group or space.switch(transaction).overlaps(session.transcript.started, space.stamp()):
-            await session.mute(group=self._is_group)
+            await session.mute("group" if self._is_group else "off")
         if who := identifier.customer(identity):
             self._was_identified = True
             await session.identify(who, self.id)

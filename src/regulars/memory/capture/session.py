@@ -11,7 +11,7 @@ from regulars.conversation import Message, check_size, size_of
 from regulars.extraction.redaction_state import SENSITIVE, RedactionState
 from regulars.memory.capture.intake import definition_of, refuse_arrival
 from regulars.memory.customers import links
-from regulars.memory.customers.customer import Customer
+from regulars.memory.customers.customer import Customer, Refusal
 from regulars.memory.customers.identity import Who
 from regulars.memory.documents import Stored, Transaction
 from regulars.memory.keyspace import Keyspace
@@ -54,6 +54,13 @@ class Pointer(Stored):
 
     def related(self) -> tuple[str, ...]:
         return (self.transcript,) if self.transcript else ()
+
+
+class Ending(Struct, frozen=True):
+    """What became of a live conversation: its key if it was queued, or why its words were not."""
+
+    queued: str | None = None
+    skipped_as: str | None = None
 
 
 class Session(Struct):
@@ -99,9 +106,9 @@ class Session(Struct):
     def save(self) -> None:
         self.transaction.put(self.key, self.transcript)
 
-    async def mute(self, *, group: bool = False) -> None:
-        self.live.group |= group
-        await discard(self.transaction, self.key, self.transcript)
+    async def mute(self, why: Refusal) -> None:
+        self.live.group |= why == "group"
+        await discard(self.transaction, self.key, self.transcript, why)
 
     async def identify(self, who: Who, conversation: str) -> None:
         """Make the whole conversation this customer's, or nobody's if it already is another's."""
@@ -117,7 +124,7 @@ class Session(Struct):
                 await unlist_pending(self.transaction, self.key, self.transcript)
                 await self._adopt(customer, conversation)
         else:
-            await self.mute(group=True)
+            await self.mute("group")
 
     async def is_with(self, who: Who) -> bool:
         """Whether `who` is the customer that it already has, and tells nothing new about whose it is."""
@@ -144,13 +151,13 @@ class Session(Struct):
     async def note_unidentified(self, who: Who) -> None:
         """Someone speaks who is not identified. Under another id than the customer's, they are another."""
         if (party := self.live.party) and party.channel_key != who.channel_key and not self.live.signed_out:
-            await self.mute(group=True)
+            await self.mute("group")
 
     async def _adopt(self, customer: Customer, conversation: str) -> None:
         space, transcript = self.space, self.transcript
         is_forgotten = transcript.resumes is not None and customer.was_just_forgotten(transcript.started)
-        if is_forgotten or await refuse_arrival(space, customer, transcript):
-            await self.mute()
+        if refusal := "forgotten" if is_forgotten else await refuse_arrival(space, customer, transcript):
+            await self.mute(refusal)
             return
         transcript.owner = customer.who
         if not transcript.conversation:
@@ -180,9 +187,10 @@ class Session(Struct):
         speakers = {self.space.digest(m.speaker) for m in messages if m.role == "customer" and m.speaker}
         speakers = set() if live.signed_out else speakers
         if len(speakers := speakers | set(filter(None, [live.speaker]))) > 1:
-            await self.mute(group=True)
+            await self.mute("group")
         live.speaker = min(speakers, default=None)
         transcript.ended = max(transcript.ended, self.space.stamp())
+        live.has_messages |= bool(messages)
         if live.muted or live.signed_out:
             return
         live.size += sum(size_of(message.text) for message in messages)
@@ -194,8 +202,8 @@ class Session(Struct):
             transcript.messages = redact(transcript.messages, self.space.agent)
         set_aside_pages(self.space, self.transaction, self.key, transcript)
 
-    async def end(self, *, idle: bool = False) -> bool:
-        """Queue it if it has an owner and words, and otherwise leave nothing. True if it was queued."""
+    async def end(self, *, idle: bool = False) -> Ending:
+        """Queue it if it has an owner and words, and otherwise leave nothing."""
         transcript = self.transcript
         redaction = replace(self.live.redaction, references=())
         pause = Pause(transcript.resumes or transcript.started, transcript.ended, redaction)
@@ -211,7 +219,11 @@ class Session(Struct):
         self.transaction.put(
             self.pointer_key, Pointer(None, pause.ended + DAY, pause) if may_resume else None
         )
-        return owner is not None
+        return (
+            Ending(self.key)
+            if owner
+            else Ending(skipped_as=self.live.skipped_as if self.live.has_messages else None)
+        )
 
 
 def _after(stamp: float, seconds: float) -> float:
@@ -227,7 +239,7 @@ def _signs_in(party: Party, who: Who) -> bool:
     return party.channel_key == who.channel_key or caller_proves_it
 
 
-async def end_if_idle(space: Keyspace, transaction: Transaction, pointer_key: str) -> None:
+async def end_if_idle(space: Keyspace, transaction: Transaction, pointer_key: str) -> Ending | None:
     session = await Session.find(space, transaction, pointer_key)
     pointer = transaction.get(pointer_key, Pointer)
     now = space.storage.clock()
@@ -235,6 +247,7 @@ async def end_if_idle(space: Keyspace, transaction: Transaction, pointer_key: st
         if pointer and pointer.check_at <= now:
             transaction.put(pointer_key, None)
     elif session.idle_at <= now:
-        await session.end(idle=True)
+        return await session.end(idle=True)
     else:
         transaction.put(pointer_key, Pointer(session.key, session.idle_at))
+    return None

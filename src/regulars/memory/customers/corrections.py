@@ -56,6 +56,7 @@ class Editor:
         self.customer = customer
         self._space, self._release, self._by = space, release, by
         self._now = space.storage.clock()
+        self._takes_out = False
         self._visits = customer.visits(self._now)
 
     @classmethod
@@ -71,6 +72,7 @@ class Editor:
     def set_value(self, variable: str, value: Value | None, replacing: Value | None = None) -> None:
         agent, slot = self._space.agent, fold(variable.removeprefix("/"))
         latest, entries = checked_values(agent, {variable: value})
+        self._takes_out |= value is None
         strikes = [Strike(slot)]
         parameter = agent.parameter(slot)
         if parameter and parameter.mode == "append" and (value is not None or replacing is not None):
@@ -139,7 +141,7 @@ class Editor:
             self._continue(request, Mention(request.id, open=False))
 
     def reword(self, id: str, value: Value) -> None:
-        item = self._item(id)
+        item, self._takes_out = self._item(id), True
         if value == item.value and type(value) is type(item.value):
             return
         if item.kind == "request":
@@ -158,7 +160,7 @@ class Editor:
             self.set_value(item.variable, value)
 
     def remove(self, id: str) -> None:
-        item = self._item(id)
+        item, self._takes_out = self._item(id), True
         parameter = self._space.agent.parameter(item.variable)
         if item.kind == "request":
             request = self._request(id)
@@ -175,7 +177,7 @@ class Editor:
 
     async def remove_conversation(self, conversation: str) -> bool:
         """Remove what a conversation left, and its transcript. Return whether it had left anything."""
-        transaction = self.customer.transaction
+        transaction, self._takes_out = self.customer.transaction, True
 
         def is_meant(id: str) -> bool:  # a live conversation that reuses an id has its start time added
             return id == conversation or id.rpartition("@")[0] == conversation
@@ -184,7 +186,7 @@ class Editor:
         for key in [key for record in self.customer.records.values() for key in record.pending]:
             if (transcript := await transaction.fetch(key, Transcript)) and is_meant(transcript.conversation):
                 found.add(transcript.conversation)
-                await discard(transaction, key, transcript)
+                await discard(transaction, key, transcript, "forgotten")
 
         # Later visits hold copies of its requests' words.
         requests = self._release.requests(self._visits)
@@ -204,7 +206,7 @@ class Editor:
         now = self.customer.after_all_known(self._space.stamp())
         expires = expiry(now, self._space.agent.retention_days)
         blank = Visit(f"correction-{secrets.token_hex(4)}", now, now, expires, corrector=self._by)
-        visit = replace(blank, **fields)
+        visit = replace(blank, takes_out=self._takes_out, **fields)
         # The first record keeps it. The others only lose what it takes back, which must outlast an unlink.
         with watching(self._space, self._release, self.customer, next(iter(self.customer.records))):
             for index, (key, record) in enumerate(self.customer.records.items()):

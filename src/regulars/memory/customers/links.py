@@ -38,7 +38,7 @@ async def note_holder(customer: Customer, at: float, *, explicit: bool = False) 
     channel = transaction.open(who.channel_key, ChannelRecord)
     listed = set(channel.pending)
     (channel.assign if explicit else channel.seen_with)(who.contact_key, at)
-    await wipe_all(transaction, listed - channel.pending.keys())
+    await wipe_all(transaction, listed - channel.pending.keys(), "unidentified")
     transaction.put(who.channel_key, channel)
 
 
@@ -50,6 +50,6 @@ async def unlink(space: Keyspace, transaction: Transaction, who: Who) -> bool:
     reminders.look_again(space, customer)
     listed = set(contact.pending)
     contact.unlink(who.channel_key, space.stamp())
-    await wipe_all(transaction, listed - contact.pending.keys())
+    await wipe_all(transaction, listed - contact.pending.keys(), "unlinked")
     transaction.put(who.contact_key, contact)
     return True

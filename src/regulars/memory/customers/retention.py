@@ -29,7 +29,7 @@ async def drop_queue(space: Keyspace) -> None:
 
     async def drop(transaction: Transaction, key: str) -> None:
         if transcript := await transaction.fetch(key, Transcript):
-            await discard(transaction, key, transcript)
+            await discard(transaction, key, transcript, "off")
 
     cursor = None
     while True:
@@ -53,7 +53,7 @@ async def set_opted_out(space: Keyspace, transaction: Transaction, who: Who, *, 
         records = {key: r for key, r in others.items() if records.keys() & r.opted_out_with} | records
     for key, record in records.items():
         if opted_out:
-            await wipe_all(transaction, record.pending)
+            await wipe_all(transaction, record.pending, "opted_out")
             record.pending = {}
             record.drop_request_events()
         record.pause(paused=opted_out, now=now, together=records)
@@ -69,7 +69,7 @@ async def forget(space: Keyspace, transaction: Transaction, who: Who) -> list[st
     for prefix in prefixes:
         async for document in space.storage.scan(prefix):
             transaction.put(document.key, None)
-    await wipe_all(transaction, [key for record in records.values() for key in record.pending])
+    await wipe_all(transaction, [key for record in records.values() for key in record.pending], "forgotten")
 
     # The way to the rest goes last, so that a repeat after a crash finds whatever is left.
     now, opted_out = customer.after_all_known(space.stamp()), customer.has_opted_out

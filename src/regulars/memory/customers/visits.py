@@ -88,6 +88,8 @@ class Visit(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
     explains_name: bool = False
     """The customer said that they had changed their name, or gave a nickname."""
 
+    takes_out: bool = False
+    """It is a correction that removes words or values, which no restore of a backup may bring back."""
     strikes: list[Strike] = []
     removed: list[str] = []
     """The ids of the items and conversations that a correction takes out."""
@@ -106,13 +108,6 @@ class Visit(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
         return not any(
             (self.latest, self.cleared, self.notes, *self.entries.values(), *words, *self.summaries.values())
         )
-
-    @property
-    def takes_out(self) -> bool:
-        """Whether it is a correction that removes or rewords something, and does not only set a value."""
-        clears = any(strike.slot not in self.latest for strike in self.strikes) and self.revision >= 0
-        rewords = self.summaries or any(mention.open is None for mention in self.mentions)
-        return bool(self.corrector and (self.removed or clears or rewords))
 
     def rank(self, slot: str, fact: Fact) -> int:
         if not fact.quote:

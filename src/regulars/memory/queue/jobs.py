@@ -51,6 +51,8 @@ class Result(Struct, frozen=True):
     batch: str | None
     filled: tuple[str, ...] = ()
     dropped: int = 0
+    failed_at: float | None = None
+    """When the same conversation was counted as failed, before it was sent again."""
 
 
 async def claim(space: Keyspace, transaction: Transaction, key: str) -> Job | Result | None:
@@ -91,13 +93,14 @@ def _is_due(transcript: Transcript, now: float) -> bool:
     return due_at is not None and due_at <= now
 
 
-async def _take(space: Keyspace, transaction: Transaction, key: str, transcript: Transcript) -> Job | Result:
+async def _take(
+    space: Keyspace, transaction: Transaction, key: str, transcript: Transcript
+) -> Job | Result | None:
     assert transcript.owner  # only a muted or anonymous live transcript has none, and those are never due
     now = space.storage.clock()
     customer = await Customer.load(transaction, transcript.owner)
     if refusal := refusal_of(space, customer, transcript):
-        await discard(transaction, key, transcript)
-        return Result(refusal, transcript.batch)
+        return await _refuse(transaction, key, transcript, refusal)
     if transcript.claims >= MAX_CLAIMS and not transcript.live:
         transcript.error = "the worker stopped each time that it tried this conversation"
         return await _set_aside(transaction, key, transcript)
@@ -151,8 +154,7 @@ async def finish(
         return None
     customer = await Customer.load(transaction, transcript.owner)
     if refusal := refusal_of(space, customer, transcript):
-        await discard(transaction, job.key, transcript)
-        return Result(refusal, transcript.batch)
+        return await _refuse(transaction, job.key, transcript, refusal)
 
     extraction = without_recap(extraction, job.recap, job.task.messages)
     visit = visit_of(job.transcript, job.task, extraction, job.shown)
@@ -168,7 +170,7 @@ async def finish(
         dropped = customer.remember(visit, space.storage.clock())
     await discard(transaction, job.key, transcript)
     variables = tuple(variable for variable, findings in extraction.parameters.items() if findings)
-    return Result("remembered", transcript.batch, variables, dropped)
+    return Result("remembered", transcript.batch, variables, dropped, transcript.failed_at)
 
 
 async def fail(space: Keyspace, transaction: Transaction, job: Job, error: ExtractionError) -> Result | None:
@@ -187,16 +189,17 @@ async def fail(space: Keyspace, transaction: Transaction, job: Job, error: Extra
     return None
 
 
-async def retry(space: Keyspace, transaction: Transaction, id: str) -> str:
-    """Queue a failed transcript again, or a waiting one at once, and return its key."""
+async def retry(space: Keyspace, transaction: Transaction, id: str) -> tuple[str, float | None]:
+    """Queue a failed transcript again, or a waiting one at once. Return its key, and when it had failed."""
     key = space.queue + id
     transcript = await transaction.fetch(key, Transcript) if _ID.fullmatch(id) else None
     if transcript is None or transcript.live:
         raise NotFoundError("no queued or failed conversation has that id")
     transcript.make_ready()
+    failed_at, transcript.failed_at = transcript.failed_at, None
     await list_pending(transaction, key, transcript)
     transaction.put(key, transcript)
-    return key
+    return key, failed_at
 
 
 async def prioritise(
@@ -228,8 +231,15 @@ def _unclaim(transaction: Transaction, key: str, transcript: Transcript) -> None
     transaction.put(key, transcript)
 
 
+async def _refuse(transaction: Transaction, key: str, transcript: Transcript, why: Refusal) -> Result | None:
+    """A live conversation has no result here, since it is counted when it ends."""
+    await discard(transaction, key, transcript, why)
+    return None if transcript.live else Result(why, transcript.batch, failed_at=transcript.failed_at)
+
+
 async def _set_aside(transaction: Transaction, key: str, transcript: Transcript) -> Result:
     transcript.state, transcript.claim = "failed", None
+    before, transcript.failed_at = transcript.failed_at, transaction.storage.clock()
     await list_pending(transaction, key, transcript)
     transaction.put(key, transcript)
-    return Result("failed", transcript.batch)
+    return Result("failed", transcript.batch, failed_at=before)

@@ -70,6 +70,9 @@ class Live(Struct, omit_defaults=True, forbid_unknown_fields=True):
     group: bool = False
     muted: bool = False
     """It will not be remembered, so its words are not kept."""
+    skipped_as: str = "unidentified"
+    """The outcome that it is counted under, if it ends without being queued."""
+    has_messages: bool = False
     signed_out: bool = False
     """Its customer has signed out, so what is said now is not theirs."""
     saved: dict[str, int] = {}
@@ -98,6 +101,8 @@ class Transcript(Stored):
     not_before: float = 0
     failures: int = 0
     error: str | None = None
+    failed_at: float | None = None
+    """When it was counted as failed, which is taken back if it is tried again."""
     utc_offset: int | None = None
     resumes: float | None = None
     """When the talk began that it carries on, after a pause in which that went idle."""
@@ -172,23 +177,26 @@ async def _owners_record(transaction: Transaction, owner: Who) -> Record:
     return record
 
 
-async def discard(transaction: Transaction, key: str, transcript: Transcript) -> None:
+async def discard(
+    transaction: Transaction, key: str, transcript: Transcript, why: str = "unidentified"
+) -> None:
     await unlist_pending(transaction, key, transcript)
-    _wipe(transaction, key, transcript)
+    _wipe(transaction, key, transcript, why)
 
 
-async def wipe_all(transaction: Transaction, keys: Iterable[str]) -> None:
+async def wipe_all(transaction: Transaction, keys: Iterable[str], why: str) -> None:
     """Delete transcripts whose record is about to stop listing them."""
     for key in keys:
         if transcript := await transaction.fetch(key, Transcript):
-            _wipe(transaction, key, transcript)
+            _wipe(transaction, key, transcript, why)
 
 
-def _wipe(transaction: Transaction, key: str, transcript: Transcript) -> None:
+def _wipe(transaction: Transaction, key: str, transcript: Transcript, why: str) -> None:
     """One that is live stays as an empty shell, so that the rest of it is not kept either."""
     for page_key in transcript.pages:
         transaction.put(page_key, None)
     if transcript.live:
+        transcript.live.skipped_as = transcript.live.skipped_as if transcript.live.muted else why
         transcript.messages, transcript.pages, transcript.owner, transcript.urgent = [], [], None, False
         transcript.conversation, transcript.live.muted = "", True
     transaction.put(key, transcript if transcript.live else None)

@@ -192,6 +192,7 @@ class Worker:
     def _report(self, results: Sequence[Result | None]) -> None:
         for result in filter(None, results):
             self._stats.count(result.outcome, result.filled, result.dropped)
+            self._stats.take_back_failure(result.failed_at)
             if result.outcome == "failed":
                 log.warning("a conversation could not be extracted; `regulars queue` shows why")
             for listener in self.listeners:
