@@ -97,10 +97,16 @@ def request(line, quote, *, is_open=True, continues=None):
     return Request(text or "", quote, is_open, promise, due and date.fromisoformat(due), reference, continues)
 
 
+def said(line):
+    """A promise counts only in the agent's words, so the agent repeats what follows a line's first `|`."""
+    rest = line.partition("|")[2].strip("| ")
+    return [Message("customer", line), *[Message("agent", rest)] * bool(rest)]
+
+
 def talk(identity, *lines, started=None, ended=None, **fields):
     """A conversation of the customer's lines. Times are epoch seconds."""
     return Conversation(
-        [Message("customer", line) for line in lines],
+        [message for line in lines for message in said(line)],
         channel=identity.channel,
         user=identity.user,
         authenticated=identity.authenticated,

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from datetime import date
 
 from regulars import Identity
 from tests.console.browsing import button, card, confirm, downloaded, expect, find, go_to, in_browser
@@ -83,8 +84,8 @@ async def test_clearing_a_value_leaves_the_others(page, site):
 
 
 async def test_a_request_shows_its_promise_and_what_a_caller_said_of_it(page, site):
-    promised = "promised: refund for the lamp | billing will call | 2020-01-08 | order 48213977"
-    await site.remember(CHAT, promised, contact_id="C-7")
+    ticket = {"text": "refund for the lamp", "promise": "billing will call", "due": date(2020, 1, 8)}
+    await site.memory.set_request(Identity.contact("C-7"), "order 48213977", **ticket)
     await site.remember(PHONE, "closes: lamp", contact_id="C-7")
     await site.sign_in(page, "desk")
     await find(page, "Contact", "C-7")

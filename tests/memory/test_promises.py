@@ -14,6 +14,7 @@ import standardwebhooks
 from msgspec.structs import replace
 
 from regulars import Identity, Memory
+from regulars.clock import DAY
 from regulars.config import load_agent
 from regulars.errors import ConfigError, InputError, StorageError
 from regulars.schema import Webhook
@@ -39,7 +40,7 @@ async def test_promises_are_listed_earliest_first_as_they_stand(memory, clock):
     for number, day in enumerate([15, 12, 20, 14, 10, 11]):
         await promise(memory, number, day)
     await memory.link(PHONE, "C-0")
-    await say(memory, PHONE, "promised: new lamp | it will come | 2027-01-13")
+    await say(memory, PHONE, "promised: new lamp | it will come | 2027-01-13", ended=clock() - 3 * DAY)
     await promise(memory, 4, 28)
     await memory.set_request(Identity.contact("C-1"), "T-1", close=True)
     await memory.forget(Identity.contact("C-5"))

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from regulars import Identity, Memory, Sidecar
 from regulars.clock import DAY
 from regulars.errors import InputError
+from regulars.extraction.contract import Extraction, Request
 from tests.scripted import AGENT, CHAT, CHECKED_PHONE, OTHER_PHONE, PHONE, intents, say, stored
 
 MEDICATION = "promised: refund for my medication | we will pay on Friday | 2027-01-22 | RX-5521"
@@ -50,6 +51,14 @@ async def test_a_caller_changes_nothing_that_was_said_signed_in(alice, clock, li
     assert "medication" not in repr(await alice.recall(PHONE))
     clock.advance(days=29)
     assert intents(await alice.recall(PHONE)) == []
+
+
+async def test_a_withheld_reference_is_not_copied_into_a_callers_own_request(alice, monkeypatch):
+    copied = Request("update my details (RX-5521)", "I have moved", True, reference="RX-5521")
+    monkeypatch.setattr("tests.scripted.read", lambda task: Extraction(requests=[copied]))
+    await say(alice, PHONE, "I have moved")
+    context = await alice.recall(PHONE)
+    assert (intents(context), "5521" in context.past_conversation_summary) == (["I have moved"], False)
 
 
 async def test_a_caller_does_not_hear_what_a_chat_added_to_their_request(quick):

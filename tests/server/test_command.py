@@ -137,6 +137,7 @@ def test_endless_headers_are_cut_off(folder):
 def test_mistakes_get_a_message_and_no_traceback(folder):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = str(taken.getsockname()[1])
+        regulars(folder, "key", "create", "--role", "desk")
         for arguments, message in [
             (["serve", "--port", port], f"cannot listen on 127.0.0.1:{port}"),
             (["serve", "--config", "missing.toml"], "no such file"),

@@ -150,5 +150,5 @@ async def test_a_failed_extraction_is_listed_and_can_be_retried(host, admin, mon
     assert (await recall(admin, CALLER | {"wait": 10}))["customerName"] == "Nadia"
     await admin.post(f"{SHOP}/conversations", json=conversation("hello", who={}))
     overview = (await admin.get(f"{SHOP}/overview")).json()
-    assert overview["outcomes"] == {"failed": 1, "remembered": 1, "unidentified": 1}
+    assert overview["outcomes"] == {"remembered": 1, "unidentified": 1}
     assert overview["parameters"] == {"Tier": 1, "Action": 0, "Fraud": 0, "Lines": 0}

@@ -1,8 +1,11 @@
 """Turns an extraction into the visit that memory keeps of its conversation."""
 
-from regulars.extraction.contract import Extraction, Request, Task
-from regulars.extraction.keywords import keywords
+from msgspec.structs import replace
+
+from regulars.extraction.contract import MAX_REQUEST_TEXT, Extraction, Request, Task
+from regulars.extraction.keywords import keywords, plain_reference
 from regulars.extraction.summary import customer_language
+from regulars.extraction.text import shorten
 from regulars.memory.customers.households import explains_name
 from regulars.memory.customers.visits import NAME_SLOT, Fact, Mention, Snapshot, Visit, facts_of, item_id
 from regulars.memory.queue.transcript import Transcript
@@ -16,6 +19,7 @@ def visit_of(transcript: Transcript, task: Task, extraction: Extraction, shown: 
     owner = transcript.owner
     assert owner  # only a transcript with an owner is extracted
     latest, entries = facts_of(extraction, transcript.definition.parameters)
+    extraction = _without_withheld_codes(extraction, task, shown)
     mentions = {m.id: m for m in (_mention(transcript, request, shown) for request in extraction.requests)}
     language = customer_language(task.messages)
     return Visit(
@@ -37,6 +41,25 @@ def visit_of(transcript: Transcript, task: Task, extraction: Extraction, shown: 
         shown=list(shown) if any(mention.continues is None for mention in mentions.values()) else [],
         explains_name=NAME_SLOT in latest and explains_name(task.messages, language),
     )
+
+
+def _without_withheld_codes(extraction: Extraction, task: Task, shown: Shown) -> Extraction:
+    """An extractor may copy a number from a request that the caller may not hear into one of their own."""
+    codes = {
+        code for e in task.earlier if shown[e.id] is None for code in keywords(e.text, e.reference).codes
+    }
+    if not codes:
+        return extraction
+    said = plain_reference(" ".join(message.text for message in task.messages))
+    unsaid = {code for code in codes if code not in said}
+
+    def own(request: Request) -> Request:
+        if unsaid.isdisjoint(keywords(f"{request.text} {request.promise}", request.reference).codes):
+            return request
+        text = shorten(request.quote, MAX_REQUEST_TEXT)
+        return Request(text, request.quote, request.open, continues=request.continues)
+
+    return replace(extraction, requests=list(map(own, extraction.requests)))
 
 
 def _mention(transcript: Transcript, request: Request, shown: Shown) -> Mention:
