@@ -16,7 +16,20 @@ from msgspec import Struct
 
 from regulars.errors import ConfigError
 from regulars.patterns import compile_pattern
-from regulars.schema import BUILT_INS, LLM, Agent, Child, Event, Parameter, Webhook, fold, type_of
+from regulars.schema import (
+    BUILT_INS,
+    LLM,
+    Agent,
+    Child,
+    Event,
+    Parameter,
+    Platforms,
+    PlatformSettings,
+    VapiSettings,
+    Webhook,
+    fold,
+    type_of,
+)
 
 DEFAULT_FILE = "agent.toml"
 DEFAULT_STORAGE = "sqlite:///regulars.db"
@@ -47,6 +60,13 @@ _RANGES = {
 _ENDLESS_KEY = re.compile(
     rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_KEY_PARTS}}}"""
 )
+_TABLES: dict[str, type[Struct]] = {
+    "llm": LLM,
+    "platforms": Platforms,
+    "retell": PlatformSettings,
+    "vapi": VapiSettings,
+    "elevenlabs": PlatformSettings,
+}
 _TABLE_LISTS: dict[str, type[Struct]] = {"parameters": Parameter, "children": Child, "webhooks": Webhook}
 _CHOICES = {
     "type": "must be string, number or boolean",
@@ -142,8 +162,8 @@ def _read_table(table: object, shape: type[Struct], place: str, problems: list[s
             ]
         elif key in _TABLE_LISTS:
             problems.append(f"{place}{key}: must be a list of tables, each headed [[{key}]]")
-        elif key == "llm" and value is not None:
-            fields[key] = _read_table(value, LLM, "llm.", problems)
+        elif key in _TABLES and value is not None:
+            fields[key] = _read_table(value, _TABLES[key], f"{place}{key}.", problems)
         else:
             if key in _CASELESS and isinstance(value, str):
                 value = _CASELESS[key](value.strip())
@@ -175,6 +195,7 @@ def _agent_problems(agent: dict[str, Any]) -> Iterator[str]:
         yield f"timezone: must be a name such as America/Chicago or UTC, not {timezone[:60]!r}"
     yield from _webhook_problems(agent.get("webhooks", []))
     yield from _llm_problems(agent.get("llm") or {})
+    yield from _platform_problems(agent.get("platforms", {}))
 
     defaults = Agent("")
     parameters = agent.get("parameters", [])
@@ -280,6 +301,13 @@ def _webhook_problems(webhooks: list[dict[str, Any]]) -> Iterator[str]:
             yield f"webhooks[{index}].url: must be unique"
         if not re.fullmatch(r"(?!whsec_)[A-Za-z_]\w*", webhook.get("secret_env", "x")):
             yield f"webhooks[{index}].secret_env: must name an environment variable, not the secret itself"
+
+
+def _platform_problems(platforms: dict[str, Any]) -> Iterator[str]:
+    for name, settings in platforms.items():
+        variable = (settings or {}).get("secret_env")
+        if variable is not None and not re.fullmatch(r"(?!key_|wsec_)[A-Za-z_]\w*", variable):
+            yield f"platforms.{name}.secret_env: must name an environment variable, not the secret itself"
 
 
 def _llm_problems(llm: dict[str, Any]) -> Iterator[str]:

@@ -95,6 +95,26 @@ class Webhook(Struct, frozen=True, omit_defaults=True):
     events: tuple[Event, ...] = get_args(Event)
 
 
+class PlatformSettings(Struct, frozen=True, omit_defaults=True):
+    """A hosted voice platform. `secret_env` names the variable that holds the secret of its webhooks."""
+
+    secret_env: str | None = None
+
+
+class VapiSettings(PlatformSettings, frozen=True):
+    """Vapi asks which assistant takes a call, in the same request in which it asks for the variables."""
+
+    assistant_id: str | None = None
+
+
+class Platforms(Struct, frozen=True, omit_defaults=True):
+    """The platforms whose webhooks the service takes for an agent."""
+
+    retell: PlatformSettings | None = None
+    vapi: VapiSettings | None = None
+    elevenlabs: PlatformSettings | None = None
+
+
 class Agent(Struct, frozen=True, omit_defaults=True):
     """The contents of agent.toml."""
 
@@ -117,6 +137,7 @@ class Agent(Struct, frozen=True, omit_defaults=True):
     timezone: str | None = None
     trust_caller_id: bool = False
     webhooks: tuple[Webhook, ...] = ()
+    platforms: Platforms = Platforms()
 
     def parameter(self, name: str) -> Parameter | None:
         return next((p for p in self.parameters if fold(p.name) == fold(name)), None)

@@ -25,6 +25,10 @@ ROUTES = {
     f"POST {AGENT}/export": {ADMIN, DESK},
     f"POST {AGENT}/forget": {ADMIN, DESK},
     f"POST {AGENT}/panels": {ADMIN, RUNTIME, DESK},
+    f"GET {AGENT}/platforms": {ADMIN},
+    f"POST {AGENT}/platforms/{{platform}}": ANYONE,  # it goes by the platform's signature
+    f"POST {AGENT}/platforms/{{platform}}/variables": {ADMIN, RUNTIME},
+    f"POST {AGENT}/platforms/{{platform}}/authenticate": {ADMIN, RUNTIME},
     "GET /v1/panel": {PANEL},
     "POST /v1/panel/correct": {PANEL},
     "POST /v1/panel/close-intent": {PANEL},
@@ -58,9 +62,8 @@ ROUTES = {
 
 async def status_of(client, route):
     method, path = route.split()
-    return (
-        await client.request(method, path.format(name="shop", id="0"), json={}, headers=OWN_PAGE)
-    ).status_code
+    path = path.format(name="shop", id="0", platform="retell")
+    return (await client.request(method, path, json={}, headers=OWN_PAGE)).status_code
 
 
 async def test_the_table_has_every_route(host):
@@ -94,6 +97,7 @@ async def test_a_session_has_the_role_of_its_key(host, role):
 async def test_a_key_for_one_agent_reaches_no_other_and_makes_no_keys(host):
     banker = await host.client(ADMIN, agent="bank")
     closed = [route for route in ROUTES if "{name}" in route or "/keys" in route or "/metrics" in route]
+    closed = [route for route in closed if ROUTES[route] != ANYONE]
     assert {await status_of(banker, route) for route in closed} == {403}
     assert [agent["name"] for agent in (await banker.get("/v1/agents")).json()] == ["bank"]
     assert (await banker.post("/v1/agents/bank/recall", json=CALLER)).status_code == 200

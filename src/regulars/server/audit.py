@@ -38,7 +38,7 @@ _MINUTES_PER_PAGE = 100  # bounds the work of one request whose filter matches l
 
 Action = Literal[
     "recall", "view", "correct", "close_intent", "link", "unlink", "opt_out", "opt_in", "export", "forget",
-    "panel", "switch_on", "switch_off", "define", "delete", "retry",
+    "panel", "switch_on", "switch_off", "define", "delete", "retry", "authenticate",
 ]  # fmt: skip
 
 _Like = tuple[str, Action, str, Via, str | None, str | None]

@@ -9,12 +9,12 @@ from regulars.clock import local_date, moment
 from regulars.config import MAX_FILE_BYTES, PATH_SETTINGS, parse_agent, parse_toml, to_toml
 from regulars.errors import ConfigError, InputError
 from regulars.memory import Context, Entry, OpenIntent
-from regulars.schema import LLM, Agent
+from regulars.schema import LLM, Agent, Platforms, VapiSettings
 from regulars.server.problems import camel
 
 # With these, whoever holds an admin key could read the server's files or send out its environment.
 _FILE_ONLY = ("llm", "webhooks", *PATH_SETTINGS)
-_SNAKE = {camel(field): field for field in (*Agent.__struct_fields__, *LLM.__struct_fields__)}
+_SNAKE = {camel(field): field for shape in (Agent, LLM, VapiSettings) for field in shape.__struct_fields__}
 _CAMEL = {field: name for name, field in _SNAKE.items()}
 
 
@@ -35,6 +35,11 @@ class Draft(Struct, frozen=True):
         """Like `agent`, for a definition that the console is to own."""
         agent = self.agent()
         problems = [f"{key}: only a file or code may set this" for key in _FILE_ONLY if getattr(agent, key)]
+        problems += [
+            f"platforms.{name}.secret_env: only a file or code may set this"
+            for name in Platforms.__struct_fields__
+            if (settings := getattr(agent.platforms, name)) and settings.secret_env
+        ]
         if len(to_toml(agent).encode()) > MAX_FILE_BYTES:
             problems.append(f"a definition has at most {MAX_FILE_BYTES:,} bytes")
         if problems:

@@ -9,6 +9,7 @@ from litestar.exceptions import TooManyRequestsException
 from regulars.clock import MINUTE
 
 MAX_BODY_BYTES = 4_000_000
+MAX_WEBHOOK_BYTES = 16_000_000  # a platform sends a long call several times over, with each word's time
 MAX_HEAD_BYTES = 100_000
 MAX_SIGN_IN_BYTES = 4_000
 MAX_DEPTH = 64

@@ -21,7 +21,7 @@ SESSION_SECONDS = 12 * 60 * MINUTE
 TRUST_SECONDS = 1.0
 """How long a process goes by what it last read, and so how long a revoked key can still work."""
 
-Via = Literal["key", "console", "panel"]
+Via = Literal["key", "console", "panel", "platform"]
 
 
 class Panel(Struct, frozen=True):

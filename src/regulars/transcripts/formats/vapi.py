@@ -64,15 +64,24 @@ def read(record: dict[str, Any], place: str, options: ReadOptions) -> Draft:
         report = msgspec.convert(_body(record), _Call)
         call = report.call or report
         draft.id = call.id
-        # Vapi's customer is the far end, whichever way the call went.
-        customer = report.customer or call.customer or _Customer()
-        draft.call_with(None if customer.extension else customer.number or customer.sip_uri)
+        draft.call_with(_number(report))
         draft.started = read_time(report.started_at or call.started_at, options, zone="UTC")
         draft.ended = read_time(report.ended_at or call.ended_at, options, zone="UTC")
         if report.ended_reason != "voicemail":
             for item in (report.artifact and report.artifact.messages) or report.messages or []:
                 _add(item, draft, options)
     return draft
+
+
+def number_of(record: dict[str, Any]) -> str | None:
+    """Return the customer's number from any event of a call."""
+    return _number(msgspec.convert(_body(record), _Call))
+
+
+def _number(report: _Call) -> str | None:
+    """Vapi's customer is the far end, whichever way the call went."""
+    customer = report.customer or (report.call or report).customer or _Customer()
+    return None if customer.extension else customer.number or customer.sip_uri
 
 
 def _body(record: dict[str, Any]) -> dict[str, Any]:

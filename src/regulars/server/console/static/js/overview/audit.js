@@ -25,12 +25,13 @@ const ACTIONS = {
   define: "Saved the agent",
   delete: "Deleted the agent",
   retry: "Retried an extraction",
+  authenticate: "Authenticated a caller",
 };
 const SCOPES = [
   [false, "Without recalls"],
   [true, "Everything"],
 ];
-const VIA = { key: "API", console: "console", panel: "panel" };
+const VIA = { key: "API", console: "console", panel: "panel", platform: "webhook" };
 
 export function auditCard(api) {
   const region = h("div");
