@@ -36,12 +36,13 @@ def e164(spelling: str, region: str | None, *, international: bool = False) -> s
     # Letters are refused because phonenumbers would dial them, and make a number of any word.
     if not _DIGITS.fullmatch(text):
         return None
-    if "+" in text or international:
-        text = "+" + re.sub(r"\D", "", text.replace("(0)", "")).removeprefix("00")
+    digits = re.sub(r"\D", "", text.replace("(0)", ""))
+    if digits.startswith("00") and ("+" in text or international or _never_dials_00(region)):
+        text = "+" + digits[2:]
+    elif "+" in text or (international and not digits.startswith("0")):  # no country code starts with 0
+        text = "+" + digits
     try:
-        number = phonenumbers.parse(
-            re.sub(r"^00(?=[1-9])", "+", text) if _never_dials_00(region) else text, region
-        )
+        number = phonenumbers.parse(text, region)
     except phonenumbers.NumberParseException:
         return None
     number.national_number = _current_form(number.country_code, str(number.national_number))

@@ -2,15 +2,16 @@
 
     python -m tests.formats.make
 
-Run it once for each new format number. The folder of a released format never changes.
+Run it whenever the unreleased format changes. The folder of a released format never changes.
 """
 
 import asyncio
+import shutil
 import tempfile
 from pathlib import Path
 
 from regulars import AgentApplication, Identity, Memory, open_storage
-from regulars.storage.contract import FORMAT
+from regulars.memory.keyspace import FORMAT
 from regulars.storage.copying import copy_store
 from regulars.testing import Chat, ManualClock
 from tests import servers
@@ -80,6 +81,7 @@ async def fill(storage):
 
 async def main():
     folder = Path(__file__).parent / str(FORMAT)
+    shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     clock = ManualClock(NOW)
     with (

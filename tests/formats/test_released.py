@@ -1,11 +1,12 @@
-"""What a released format stored opens whole, on every back end that keeps anything."""
+"""What a released format stored opens whole, on every back end."""
 
 from pathlib import Path
 
 import pytest
 
 from regulars import Identity, Memory, open_storage
-from regulars.storage.contract import FORMAT
+from regulars.memory.keyspace import FORMAT
+from regulars.storage.copying import copy_store
 from regulars.testing import ManualClock
 from tests.backends import SHARED
 from tests.formats import make, snapshots
@@ -18,9 +19,15 @@ def folder(request):
     return Path(__file__).parent / str(request.param)
 
 
-@pytest.fixture(params=SHARED)
-def url(request, folder):
-    kind, url = request.param, request.getfixturevalue(f"{request.param}_url")
+@pytest.fixture(params=["memory", *SHARED])
+def kind(request):
+    return request.param
+
+
+@pytest.fixture
+def url(request, kind, folder):
+    kind = "sqlite" if kind == "memory" else kind
+    url = request.getfixturevalue(f"{kind}_url")
     server = [] if kind == "sqlite" else [request.getfixturevalue(f"{kind}_server")]
     snapshot = getattr(snapshots, kind.title())(*server)
     snapshot.restore(url, folder / snapshot.file)
@@ -28,9 +35,14 @@ def url(request, folder):
 
 
 @pytest.fixture
-async def storage(url):
-    async with open_storage(url, clock=ManualClock(make.NOW + 1)) as storage:
-        yield storage
+async def storage(kind, url):
+    """The store in memory gets its documents from the SQLite file."""
+    clock = ManualClock(make.NOW + 1)
+    async with open_storage(url, clock=clock) as storage, open_storage("memory://", clock=clock) as in_memory:
+        if kind == "memory":
+            async for _ in copy_store(storage, in_memory):
+                pass
+        yield in_memory if kind == "memory" else storage
 
 
 @pytest.fixture
@@ -39,12 +51,13 @@ async def memory(storage):
         yield memory
 
 
-async def test_customers_are_recalled_and_their_memory_goes_on(memory):
+async def test_customers_are_recalled_and_their_memory_goes_on(memory, folder):
     context = await memory.recall(CHAT, evidence=True)
     assert context.customer_name == "Nadia Okafor"
     assert [context.parameters[name] for name in ("Tier", "Fraud", "Lines")] == ["gold", False, 0]
     assert (actions(context), intents(context)) == (["refund", "track"], ["refund for the blender"])
-    assert context.past_conversation_summary == "2027-01-15: ขอคืนเงิน\nOrder 48213977 (2027-01-15)"
+    line = {"1": "ขอคืนเงิน", "2": "Refund for the blender: still open. ขอคืนเงิน: settled."}[folder.name]
+    assert context.past_conversation_summary == f"2027-01-15: {line}\nOrder 48213977 (2027-01-15)"
     assert {item.source for item in context.evidence} == {"extracted", "human"}
 
     assert (await memory.recall(make.SHARED_NUMBER)).status == "unidentified"
@@ -56,6 +69,7 @@ async def test_customers_are_recalled_and_their_memory_goes_on(memory):
 
     await say(memory, CHAT, "done: refund for the blender")
     assert intents(await memory.recall(PHONE)) == []
+    assert '"format":2' in await stored(memory.storage, "memory/shop/manifest")
 
 
 async def test_waiting_conversations_are_extracted_and_all_expires(memory):

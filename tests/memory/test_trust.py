@@ -7,6 +7,7 @@ from regulars import Identity, Memory, Sidecar
 from regulars.clock import DAY
 from regulars.errors import InputError
 from regulars.extraction.contract import Extraction, Request
+from regulars.phone import e164
 from tests.scripted import AGENT, CHAT, CHECKED_PHONE, OTHER_PHONE, PHONE, intents, say, stored
 
 MEDICATION = "promised: refund for my medication | we will pay on Friday | 2027-01-22 | RX-5521"
@@ -218,6 +219,10 @@ async def test_a_number_has_one_identity(quick, number, spelling, international)
     assert (
         await quick.recall(Identity.voice(spelling, international=international))
     ).customer_name == "Alice"
+
+
+def test_a_national_number_from_an_international_source_is_read_by_region():
+    assert e164("020 7946 0958", "GB", international=True) == "+442079460958"
 
 
 @pytest.mark.parametrize("after", [Identity(), replace(CHAT, authenticated=False)])

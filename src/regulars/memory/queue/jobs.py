@@ -107,6 +107,8 @@ async def _take(
     transcript.claim, transcript.not_before = secrets.token_hex(8), now + CLAIM_SECONDS
     transcript.claims += 1
     transaction.put(key, transcript)
+    if len(customer.pending(now)) > 1:  # the one before it may have finished since their records were read
+        customer = await Customer.load(Transaction(space.storage), transcript.owner)
     release = Release(space.agent)
     requests = _earlier_requests(release, customer, transcript, now)
     is_limited = customer.who.basis == "callerId" and not space.agent.trust_caller_id
