@@ -75,8 +75,20 @@ def test_chatwoots_webhooks_are_sorted_into_their_conversations():
         ("No<blockquote>It is refunded.</blockquote><div class='x gmail_quote'>Done</div>", "No"),
         ("<style>p {}</style><!-- a -->https://example.com", "https://example.com"),
         ("<b>" * 5_000 + "deep", "deep"),
+        ("<![x]>a<blockquote class=gmail_quote>b<blockquote>c</blockquote></blockquote>", "a"),
+        ("", ""),
     ],
-    ids=range(4),
+    ids=range(6),
 )
 def test_html_gives_its_writers_own_words(html, text):
     assert text_of_html(html) == text
+
+
+def test_chatwoots_message_type_may_be_text_but_not_unknown():
+    messages = chatwoot()["payload"]
+    assert talk(one([each | {"message_type": str(each["message_type"])} for each in messages])) == TALK
+    assert "message_type" in refusal([messages[0] | {"message_type": 9}])
+
+
+def test_a_message_has_a_limit_on_tags():
+    assert "20,000 HTML tags" in refusal(intercom({"author": {"type": "bot"}, "body": "<div>" * 20_001}))

@@ -117,3 +117,7 @@ def test_a_damaged_payload_names_the_field():
         read_call("retell", retell(from_number=4155550123))
     with pytest.raises(InputError, match="JSON object"):
         read_call("vapi", [])
+    payload = elevenlabs()
+    payload["data"]["transcript"][0]["role"] = "narrator"
+    with pytest.raises(InputError, match="whether the customer or the agent spoke"):
+        read_call("elevenlabs", payload)

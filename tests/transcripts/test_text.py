@@ -182,3 +182,14 @@ def test_whatsapp_keeps_only_what_people_typed(start, notice, picture):
 def test_whatsapp_guesses_neither_a_side_nor_a_date():
     assert "--speaker" in refusal("1/31/27, 9:30 AM - +44 7911 123456: a", timezone="UTC")
     assert "--date-order" in refusal("1/2/27, 9:30 AM - Agent: a", timezone="UTC")
+
+
+def test_words_may_follow_a_name_and_a_time_on_their_line():
+    assert talk(one("Agent: a\nAnn 10:01 AM b", speakers=NAMES)) == AB
+    assert "--speaker" in refusal("Agent: a\nAnn  10:01 AM b")
+    assert len(one("Agent: a\nGate B 10:01 AM is open").messages) == 1
+
+
+def test_whatsapp_is_read_after_an_editor_has_changed_its_spaces_and_dashes():
+    text = "1/31/27, 9:30 AM - Agent: a\n1/31/27,\xa09:31\xa0AM\xa0–\xa0Customer:\xa0b"
+    assert talk(one(text, timezone="UTC")) == AB

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterable, Iterator
 from typing import IO
 
@@ -11,6 +12,9 @@ Line = tuple[int, str]
 
 MAX_CHARACTERS = 256_000_000
 """In one line, and in a file that has to be held whole. JSON Lines has no limit on the file."""
+
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,16}m")
+_DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e]")
 
 
 def first_bytes(stream: IO[bytes]) -> bytes:
@@ -46,3 +50,13 @@ def bounded(lines: Iterable[Line]) -> Iterator[Line]:
                 f"the file is over {MAX_CHARACTERS:,} characters; split it, or use JSON Lines"
             )
         yield line
+
+
+def tidy(text: str) -> str:
+    """Without a terminal's colours, and with ordinary spaces for those that do not break."""
+    return _COLOUR.sub("", text).replace("\u202f", " ").replace("\xa0", " ")
+
+
+def without_marks(text: str) -> str:
+    """Without the invisible marks of direction that phones put around names and numbers."""
+    return _DIRECTION_MARKS.sub("", text)

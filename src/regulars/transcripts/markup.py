@@ -1,24 +1,26 @@
 """The words of a message that a help desk keeps as HTML."""
 
-_LINE_ENDS = ("p", "div", "br", "li", "tr", "td", "pre", "h1", "h2", "h3", "h4", "h5", "h6")
-_QUOTES = {"blockquote", "gmail_quote", "yahoo_quoted"}
+from regulars.errors import TooLargeError
+
+_BLOCKS = "p, div, br, li, tr, td, pre, h1, h2, h3, h4, h5, h6"
+_NOT_THEIRS = "blockquote, .gmail_quote, .yahoo_quoted, script, style, title"
+_LINE_END = "\u2028"
+
+MAX_TAGS = 20_000
+"""The time to parse HTML grows with the square of how deep it is nested."""
 
 
 def text_of_html(html: str) -> str:
     """Leaves out the earlier e-mail that a reply quotes, which is somebody else's words."""
-    from bs4 import BeautifulSoup
-    from bs4.element import NavigableString, PageElement, Tag
+    from selectolax.lexbor import LexborHTMLParser
 
-    pieces: list[str] = []
-    # The wrapper keeps the parser from warning of a message that is only a link.
-    pending: list[PageElement | None] = [BeautifulSoup(f"<div>{html}</div>", "html.parser")]
-    while pending:
-        node = pending.pop()
-        if node is None:
-            pieces.append("\n")
-        elif type(node) is NavigableString:  # its subclasses are comments, scripts and styles
-            pieces.append(node.replace("\n", " "))
-        elif isinstance(node, Tag) and _QUOTES.isdisjoint([node.name, *node.get_attribute_list("class")]):
-            line_end = [None] if node.name in _LINE_ENDS else []
-            pending += [*line_end, *reversed(node.contents), *line_end]
-    return "\n".join(filter(None, (" ".join(line.split()) for line in "".join(pieces).split("\n"))))
+    if html.count("<") > MAX_TAGS:
+        raise TooLargeError(f"a message has at most {MAX_TAGS:,} HTML tags")
+    page = LexborHTMLParser(html.encode())
+    for node in reversed(page.css(_NOT_THEIRS)):  # the inner ones first
+        node.decompose()
+    for node in page.css(_BLOCKS):
+        node.insert_before(_LINE_END)
+        node.insert_after(_LINE_END)
+    lines = page.text().split(_LINE_END)
+    return "\n".join(filter(None, (" ".join(line.split()) for line in lines)))

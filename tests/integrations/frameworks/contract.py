@@ -168,6 +168,11 @@ class VoiceContract(Contract):
     customer = Identity.voice("+14155550123")
     strangers = (Identity.voice("anonymous"), Identity.voice("+14155550124"))
 
+    async def test_a_carriers_number_has_its_country_code_even_with_no_plus(self, shop):
+        await shop.knows(Identity.voice("+4722123456"))
+        [prompt] = await self.talk(shop, Identity.voice("4722123456"), [NEWS])
+        assert KNOWN in prompt
+
 
 async def until(condition):
     async with asyncio.timeout(20):

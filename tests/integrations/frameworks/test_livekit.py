@@ -213,3 +213,17 @@ async def test_interrupted_speech_is_captured_only_as_far_as_it_was_spoken(shop)
     await speech
     await hang_up(session, memory)
     assert await shop.captured() == [[*heard(NEWS), ("agent", "I can")]]
+
+
+async def test_what_a_number_alone_does_not_release_comes_once_the_caller_is_authenticated(shop):
+    await shop.memory.set_request(CUSTOMER, "A-1", text="refund for the medication")
+    model = ScriptedLLM([NEWS[1]] * 2)
+    session, memory = await start(shop, model)
+    await session.run(user_input=NEWS[0])
+    await memory.identify(caller(participant(CUSTOMER.user), authenticated=True))
+    await session.run(user_input=NEWS[0])
+    await hang_up(session, memory)
+    assert [("withheld" in each, "medication" in each) for each in model.prompts] == [
+        (True, False),
+        (False, True),
+    ]

@@ -11,8 +11,9 @@ from regulars.transcripts.drafts import Draft
 from regulars.transcripts.options import ReadOptions
 from regulars.transcripts.times import read_time
 
-# The others are notices, such as "resolved by Sam", and the inbox's stock forms.
-_SIDES: dict[int | str, str] = {0: "customer", "incoming": "customer", 1: "agent", "outgoing": "agent"}
+# An activity is a notice, such as "resolved by Sam", and a template is one of the inbox's stock forms.
+_SIDES = {"0": "customer", "incoming": "customer", "1": "agent", "outgoing": "agent"}
+_SIDES |= dict.fromkeys(("2", "activity", "3", "template"), "ignore")
 ONLY_THE_LAST = "Chatwoot lists only the last message with a conversation; export the conversation's messages"
 
 
@@ -71,5 +72,6 @@ def _add(message: _Message, draft: Draft, options: ReadOptions) -> None:
     is_deleted = (message.content_attributes or {}).get("deleted")
     if not (message.private or is_deleted or message.status == "failed"):
         at, sender = read_time(message.created_at, options, zone="UTC"), (message.sender or _Id()).id
-        side = _SIDES.get(message.message_type, "ignore")
+        if not (side := _SIDES.get(str(message.message_type))):
+            raise InputError("its message_type is none of Chatwoot's, so the file does not say who spoke")
         draft.say(side, message.content or "", at, None if sender is None else str(sender))

@@ -8,9 +8,8 @@ from msgspec import Struct
 from regulars.tool_results import reports_failure
 from regulars.transcripts.drafts import Draft
 from regulars.transcripts.options import ReadOptions
+from regulars.transcripts.speakers import known_side
 from regulars.transcripts.times import read_time
-
-_SIDES = {"agent": "agent", "user": "customer"}
 
 
 class _Result(Struct):
@@ -80,7 +79,7 @@ def read(record: dict[str, Any], place: str, options: ReadOptions) -> Draft:
         draft.ended = read_time(metadata.start_time_unix_secs + metadata.call_duration_secs, options)
         if not _is_voicemail(metadata, turns):
             for turn in turns:
-                _add(turn, draft)
+                _add(turn, draft, options)
     return draft
 
 
@@ -100,10 +99,10 @@ def _is_voicemail(metadata: _Metadata, turns: list[_Turn]) -> bool:
     return line.call_result == "voicemail" or any(each.tool_name == "voicemail_detection" for each in results)
 
 
-def _add(turn: _Turn, draft: Draft) -> None:
+def _add(turn: _Turn, draft: Draft, options: ReadOptions) -> None:
     for result in turn.tool_results or ():
         # The platform's own tools steer the call, and do nothing for the customer.
         if result.type not in ("system", "workflow") or not result.ok:
             draft.add_tool_call(result.tool_name, ok=result.ok)
-    if turn.source_medium != "dtmf" and not turn.contextual_update_info:
-        draft.say(_SIDES.get(turn.role, "ignore"), turn.message or "")
+    if turn.message and turn.source_medium != "dtmf" and not turn.contextual_update_info:
+        draft.say(known_side(turn.role, options), turn.message)

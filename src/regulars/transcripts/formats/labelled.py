@@ -16,12 +16,11 @@ from regulars.transcripts.formats.labels import (
     label_of,
 )
 from regulars.transcripts.formats.subtitles import is_timing
-from regulars.transcripts.lines import Line
+from regulars.transcripts.lines import Line, tidy, without_marks
 from regulars.transcripts.options import ReadOptions
 from regulars.transcripts.speakers import UNKNOWN_SPEAKER, chosen_side, is_prompt, person, side_of, usual_word
 from regulars.transcripts.times import read_time
 
-_INVISIBLE = re.compile(r"\x1b\[[\d;]{0,16}m|[\u200e\u200f\u202a-\u202e]")  # colours and direction marks
 _CREDIT = re.compile(r"Transcribed by https://otter\.ai|.{1,60} (?:started|stopped) transcription")
 _BULLETS = ("- ", "* ", "• ")
 _RULE = re.compile(r"(?:[-=*_#~─═] ?){3,}|[-=]{3,}[^-=].{0,80}?[-=]{3,}")
@@ -109,7 +108,7 @@ def _tidied(lines: Iterable[Line], options: ReadOptions) -> Iterator[Line]:
     """Without what programs add, and with a name and the time below it, as Slack has them, on one line."""
     held: Line | None = None
     for number, text in lines:
-        line = _INVISIBLE.sub("", text).replace("\u202f", " ").replace("\xa0", " ").strip()
+        line = without_marks(tidy(text)).strip()
         if held and is_time(line) and _is_a_name(held[1], options):
             held = held[0], f"{held[1]}  {line}"
         # A time in brackets starts the same speaker's next message.

@@ -32,8 +32,8 @@ _NAME = r"(?P<label>[^\W\d_][^:：\[\]\t]{0,59}?)"
 _RECENT_DAY = r"(?:[A-Z][a-z]{1,6}day|\d\d?/\d\d?|[A-Z][a-z]{2} \d\d?(?:st|nd|rd|th)?),?(?: at)? "
 _WHEN = rf"(?P<day>{_RECENT_DAY})?(?P<stamp>{_BARE_STAMP})"
 _HEADERS = (
-    re.compile(rf"{_NAME}(?:\s{{1,8}}APP)?(?P<gap>,?\s{{1,40}})(?P<open>\[)?{_WHEN}\]?"),
-    re.compile(rf"(?P<open>\[){_WHEN}\](?P<gap>\s{{1,40}}){_NAME}"),
+    re.compile(rf"{_NAME}(?:\s{{1,8}}APP)?(?P<gap>,?\s{{1,40}})(?P<open>\[)?{_WHEN}\]?(?P<rest> .*)?"),
+    re.compile(rf"(?P<open>\[){_WHEN}\](?P<gap>\s{{1,40}}){_NAME}(?P<rest>)"),
 )
 _DAYS = re.compile(r"(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun|To|Yester)day|Tomorrow|^At|^By)$")
 _LONE_TIME = re.compile(rf"\[?{_WHEN}\]?")
@@ -78,9 +78,11 @@ def _header(line: str, options: ReadOptions) -> Label | None:
     is_capitalised = words[0][0].isupper() and words[-1][0].isupper() and not _DAYS.search(name)
     # After one word, as in `Delivery Friday at 10:00`, a day is more likely part of a message.
     is_capitalised &= len(words) > 1 or not match["day"]
+    if rest := (match["rest"] or "").strip():  # only a wide gap tells these from `Gate B 10:00 is open`
+        is_set_off, is_capitalised = is_set_off and is_capitalised, False
     is_named = plain(name) in map(plain, options.speakers)  # a pattern such as * would fit any sentence
     if is_named or ((is_set_off or is_capitalised) and could_be_a_name(name, options)):
-        return Label(name, side_of(name, options), None if _OFFSET.fullmatch(stamp) else stamp, "", False)
+        return Label(name, side_of(name, options), None if _OFFSET.fullmatch(stamp) else stamp, rest, False)
     return None
 
 

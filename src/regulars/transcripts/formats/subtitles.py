@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from regulars.errors import InputError
 from regulars.transcripts.drafts import Draft
 from regulars.transcripts.formats.labels import BURIED, buries_a_label, could_be_a_name, label_of
-from regulars.transcripts.lines import Line
+from regulars.transcripts.lines import Line, tidy
 from regulars.transcripts.options import ReadOptions
 from regulars.transcripts.speakers import UNKNOWN_SPEAKER, chosen_side, known_side, person
 
@@ -39,7 +39,7 @@ def matches(head: list[str]) -> bool:
 def read(lines: Iterable[Line], name: str, options: ReadOptions) -> Draft:
     draft = Draft(name)
     with draft.reading():
-        cues = _parse([text.rstrip() for _, text in lines])
+        cues = _parse([tidy(text).rstrip() for _, text in lines])
         pieces = [piece for number, cue in _in_utterances(cues) for piece in _pieces(number, cue, options)]
         # Subtitles name a speaker once for each turn. Zoom and Teams name one in every cue that they can.
         names_every_cue = any(cue.voices for cue in cues) or (
