@@ -29,6 +29,8 @@ class Postgres:
     def __init__(self, programs, folder, durable):
         self.port = free_port()
         self.url = f"postgresql://postgres@127.0.0.1:{self.port}/postgres"
+        self.folder = folder
+        self.settings = []
         self._programs = programs
         self._data = folder / "data"
         self._durable = durable
@@ -56,6 +58,7 @@ class Postgres:
 
     def start(self):
         settings = [
+            *self.settings,
             f"--port={self.port}",
             "--listen_addresses=127.0.0.1",
             "--unix_socket_directories=",
@@ -114,6 +117,28 @@ def postgres(*, durable=True):
             yield server
         finally:
             server.stop(crash=True)
+
+
+@contextmanager
+def pgbouncer(server):
+    """PgBouncer in transaction mode, with few sessions for its clients to share. Gives its port."""
+    if not (program := shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")):
+        raise UnavailableError("PgBouncer is not installed")
+    port, users, settings = free_port(), server.folder / "users.txt", server.folder / "pgbouncer.ini"
+    users.write_text('"postgres" ""\n')
+    settings.write_text(
+        f"[databases]\npostgres = host=127.0.0.1 port={server.port}\n"
+        f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+        f"auth_type = trust\nauth_file = {users}\n"
+        "pool_mode = transaction\ndefault_pool_size = 3\nserver_round_robin = 1\n"
+    )
+    account = ["--user=postgres"] if os.geteuid() == 0 else []
+    with subprocess.Popen([program, "--quiet", *account, settings]) as process:
+        try:
+            wait_until(lambda: is_listening(port), process)
+            yield port
+        finally:
+            process.kill()
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import itertools
 import logging
 import re
 import time
+from datetime import UTC, datetime, timedelta
 from urllib.parse import unquote
 
 import pytest
@@ -261,3 +262,40 @@ async def test_a_credential_object_is_used(server):
     credential = named_key if server.scheme == "azure-blob" else {"masterKey": server.key}
     async with open_storage(re.sub(r"key=[^&]*&", "", server.new_url()), credential=credential) as storage:
         assert await storage.commit([Put("k", b"1")])
+
+
+def container_signature(server, container, permission="rcwdl"):
+    from azure.storage.blob import generate_container_sas
+
+    expiry = datetime.now(UTC) + timedelta(hours=1)
+    return generate_container_sas(server.account, container, server.key, permission=permission, expiry=expiry)
+
+
+@pytest.mark.parametrize("form", ["query", "credential", "variable"])
+async def test_a_container_s_signature_is_enough(blob_server, form, monkeypatch):
+    from azure.storage.blob import ContainerClient
+
+    container, endpoint = f"signed-by-{form}", blob_server.endpoint()
+    signature = container_signature(blob_server, container)
+    url = f"azure-blob://{blob_server.account}/{container}?endpoint={endpoint}"
+    if form == "variable":
+        connection_string = f"BlobEndpoint={endpoint};SharedAccessSignature={signature}"
+        monkeypatch.setenv("AZURE_STORAGE_CONNECTION_STRING", connection_string)
+    url += f"&{signature}" if form == "query" else ""
+    credential = f"?{signature}" if form == "credential" else None
+    with pytest.raises(
+        StorageError, match=r"does not exist, and a container's signature|refused the credential"
+    ):
+        await open_storage(url, credential=credential).open()
+
+    with ContainerClient.from_connection_string(blob_server.connection_string, container) as owner:
+        owner.create_container()
+    async with open_storage(url, credential=credential) as storage:
+        lease = await storage.acquire(["k"], 60)
+        await storage.release(lease, [Put("k", b"1", due_at=1)])
+        await storage.commit([Put("old", b"1", expires_at=1)])
+        assert [document.key for document in await storage.due("")] == ["k"]
+        assert await storage.purge() == 1
+    async with open_storage(url, credential=container_signature(blob_server, container, "rl")) as reader:
+        with pytest.raises(StorageError, match="lack a permission"):
+            await reader.commit([Delete("k")])

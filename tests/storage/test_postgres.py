@@ -114,8 +114,18 @@ async def test_another_program_s_tables_are_left_alone(postgres_server, postgres
         ("postgres:hunter2@127.0.0.1:{port}/missing", "does not exist"),
         ("nobody:hunter2@127.0.0.1:{port}/postgres", "user name or password"),
         ("postgres:hunter2@127.0.0.1:{port}/postgres?search_path=missing", "lacks the schema"),
-        ("postgres:hunter2@127.0.0.1:{port}/postgres?pasword=hunter2", "does not know a setting"),
+        ("postgres:hunter2@127.0.0.1:{port}/postgres?pasword=hunter2", "does not know a setting.*pasword"),
         ("postgres:hunter2@127.0.0.1:{closed}/postgres", "unreachable"),
+        ("postgres:hunter2@127.0.0.1:{port}/postgres?lock_timeout=hunter2", "its value: lock_timeout"),
+        ("postgres:hunter2@127.0.0.1:{port}/postgres?sslmode=require", "offers no TLS"),
+        ("postgres:hunter2@127.0.0.1:{port}/postgres?sslmode=hunter2", "`sslmode` parameter must be one of"),
+        (
+            "postgres:hunter2@127.0.0.1:{port}/postgres?sslrootcert=/missing",
+            "sslrootcert names does not exist",
+        ),
+        ("postgres:hunter2@127.0.0.1:{port}/postgres?connect_timeout=soon", "connect_timeout must be"),
+        ("postgres:x?hunter2@127.0.0.1:{port}/postgres", "malformed"),
+        ("postgres:x?hunter2=y@127.0.0.1:{port}/postgres", "malformed"),
         ("127.0.0.1:hunter2/x@127.0.0.1:{port}/postgres", "malformed"),
     ],
 )
@@ -133,7 +143,7 @@ async def test_recall_and_polling_cost_what_they_return(storage, other, is_analy
     await storage.commit([Put("m/a/queue/now", b"1", due_at=1, related=("m/a/other/1",))])
     if is_analysed:  # while it is tiny, which makes a scan look cheap
         await other.execute("ANALYZE regulars_documents")
-    await other.execute(_SQL["session"])
+    await other.execute(_SQL["settings"].format(local=False))
     calls = {
         "read_related": "'{m/a/queue/now}', 5",
         "due_on_shelf": "'m/a/queue/', 'm/a/queue/', 5, 100",

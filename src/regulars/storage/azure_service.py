@@ -9,7 +9,7 @@ import re
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypeVar
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 import aiohttp  # noqa: F401  # the clients import it late, when its absence is harder to explain
 from azure.core.exceptions import AzureError, ClientAuthenticationError
@@ -32,7 +32,7 @@ _PASSING = (None, 408, 429, 449, 500, 502, 503, 504)  # None: no answer came
 _CAUSES = {
     None: "is unreachable",
     401: "refused the credential",
-    403: "refused the credential, or is full",
+    403: "refused the credential, which may have expired or lack a permission, or is full",
     404: "does not exist",
     429: "is busy: it keeps asking for fewer requests",
     503: "is unavailable",
@@ -44,8 +44,10 @@ class Address(Struct, frozen=True):
     path: list[str]
     endpoint: str | None
     credential: Any
-    """An account key or a credential object; None if there is a connection string."""
+    """An account key or a credential object; None if there is a connection string or a signature."""
     connection_string: str | None = None
+    signature: str | None = None
+    """A shared access signature (SAS) for Blob Storage, as a query string."""
 
 
 def parse_address(url: str, credential: Any, *, form: str, variable: str) -> Address:
@@ -57,6 +59,9 @@ def parse_address(url: str, credential: Any, *, form: str, variable: str) -> Add
         raise usage from None
     path = parts.path.strip("/").split("/")
     options = dict(parse_qsl(parts.query.replace("+", "%2B")))  # a key is base64, where + is no space
+    if "sig" in options:  # a shared access signature, as the portal puts it after a container's URL
+        endpoint = {"endpoint": options.pop("endpoint")} if "endpoint" in options else {}
+        options = endpoint | {"key": urlencode(options, quote_via=quote)}
     names_are_plain = all(re.fullmatch(r"[\w .-]+", name) for name in [parts.netloc, *path])
     if not names_are_plain or len(path) != form.count("/") - 2 or options.keys() - {"key", "endpoint"}:
         raise usage
@@ -66,6 +71,8 @@ def parse_address(url: str, credential: Any, *, form: str, variable: str) -> Add
     if not isinstance(credential, str) or re.fullmatch(_ACCOUNT_KEY, credential):
         return Address(parts.netloc, path, options.get("endpoint"), credential)
     if ";" not in credential:
+        if parts.scheme == "azure-blob" and re.search(r"(?:^|[?&])sig=", credential):
+            return Address(parts.netloc, path, options.get("endpoint"), None, None, credential.split("?")[-1])
         raise malformed_credential()
     named = re.search(r"AccountName=(\w+)|//([\w-]+)\.(?:blob|documents)\.", credential)
     if named and parts.netloc not in named.groups():

@@ -73,10 +73,10 @@ class BlobStorage(ConditionalStorage):
 
     async def _format(self) -> int:
         send, name = self._container.send, self._container.name
-        if not await send(lambda client: client.exists()):
+        if not await self._container.exists():
             if not self.may_create:
                 raise rules.missing(name)
-            await send(lambda client: client.create_container())
+            await self._container.create()
         found = await self._container.download(FORMAT_BLOB)
         if not found:
             others, _ = await self._container.page("", None, 1)

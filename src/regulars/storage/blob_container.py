@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
+from azure.core.exceptions import ResourceNotFoundError
 from azure.storage.blob import BlobProperties
 from azure.storage.blob.aio import ContainerClient
 
@@ -27,6 +28,7 @@ class BlobContainer:
         credential = address.credential
         if isinstance(credential, str):
             credential = {"account_name": address.account, "account_key": credential}
+        credential = credential or address.signature
         try:
             if address.connection_string:
                 self._client = ContainerClient.from_connection_string(address.connection_string, **options)
@@ -51,6 +53,23 @@ class BlobContainer:
             lambda: call(client),
             none_if=lambda error: getattr(error, "error_code", "") in _LOST_RACE,
         )
+
+    async def exists(self) -> bool:
+        """Asked by listing, since a container's shared access signature may not read its properties."""
+
+        async def exists(client: ContainerClient) -> bool:
+            try:
+                await anext(client.list_blobs(results_per_page=1).by_page())
+            except ResourceNotFoundError:
+                return False
+            return True
+
+        return bool(await self.send(exists))
+
+    async def create(self) -> None:
+        if "sr=c" in (self._address.signature or self._address.connection_string or ""):
+            raise StorageError(f"{self.name} does not exist, and a container's signature cannot create it")
+        await self.send(lambda client: client.create_container())
 
     async def download(self, name: str) -> tuple[bytes, BlobProperties] | None:
         async def download(client: ContainerClient) -> tuple[bytes, BlobProperties]:

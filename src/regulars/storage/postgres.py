@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import ssl
 import time
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
@@ -14,10 +15,10 @@ from regulars.clock import Clock
 from regulars.errors import ConfigError, StorageError
 from regulars.storage import rules
 from regulars.storage.contract import Change, Document, Lease, Put, Storage
+from regulars.storage.postgres_url import MALFORMED, Target, parse_url
 
 _NAME = "the PostgreSQL database"
 _CONNECTIONS = 10
-_CONNECT_SECONDS = 10.0
 _STATEMENT_SECONDS = 30.0
 
 _SQL: dict[str, str] = dict(
@@ -29,8 +30,9 @@ _SQL: dict[str, str] = dict(
 _FAILURES = (asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError, OSError)
 _CAUSES = {  # by SQLSTATE, or its class
     "08": "is unreachable",
+    "08P01": "has a pooler that refused the connection: check the database's name, the user and the password",
     "25006": "is read-only",
-    "28": "refused the user name or password",
+    "28": "refused the user name or password, or takes no such connection from this host",
     "3D000": "does not exist: create it first",
     "3F000": "lacks the schema that search_path names: create it first",
     "42501": "denies this user a privilege that it needs",
@@ -46,7 +48,11 @@ _CAUSES = {  # by SQLSTATE, or its class
 
 
 class PostgresStorage(Storage):
-    """Keeps its own few connections, as asyncpg's pool spends about a round trip on lending one."""
+    """Keeps its own few connections, as asyncpg's pool spends about a round trip on lending one.
+
+    Behind a pooler, the next transaction may run on another session. So there it keeps no prepared
+    statement, and makes its settings anew in each transaction, where they reach no other program.
+    """
 
     atomic = True
 
@@ -56,6 +62,9 @@ class PostgresStorage(Storage):
         self._idle: list[asyncpg.Connection[Any]] = []
         self._slots = asyncio.Semaphore(_CONNECTIONS)
         self._is_open = False
+        self._target: Target | None = None
+        self._is_pooled = False
+        self._begin = _SQL["begin"]
 
     async def open(self) -> None:
         self._is_open = True
@@ -134,66 +143,110 @@ class PostgresStorage(Storage):
             connection = None
             try:
                 connection = self._idle.pop() if self._idle else await self._connect()
+                if self._is_pooled:
+                    await connection.execute(self._begin)
                 rows = await connection.fetch(_SQL[query], *values)
+                if connection.is_in_transaction():
+                    await connection.execute("COMMIT")
                 if self._is_open:
                     self._idle.append(connection)
                     connection = None
                 return rows
             except _FAILURES as error:
                 self._drop_idle()  # after a restart or a failover, the others are no better
-                raise _explain(error) from None
+                raise _explain(error, self._target) from None
             finally:
                 if connection:  # it failed or was cancelled in mid-statement, so it is never used again
                     connection.terminate()
 
     async def _connect(self) -> "asyncpg.Connection[Any]":
+        was_pooled = self._is_pooled
         try:
+            self._target = target = self._target or parse_url(self._url)
             connection: asyncpg.Connection[Any] = await asyncpg.connect(
-                self._url,
-                timeout=_CONNECT_SECONDS,
+                target.dsn,
+                ssl=target.tls,
+                timeout=target.connect_seconds,
                 command_timeout=_STATEMENT_SECONDS,
+                statement_cache_size=0 if was_pooled else 100,
                 max_cached_statement_lifetime=0,
             )
-        except (ValueError, IndexError, OverflowError):  # the message can quote the password
-            raise ConfigError(
-                "storage: the PostgreSQL URL is malformed; percent-encode any @ : / ? # in its password"
-            ) from None
+        except ConfigError:
+            raise
+        except (ValueError, IndexError, OverflowError) as error:
+            raise _explain_url(error) from None
         try:
-            await _prepare(connection, may_create=self.may_create)
+            # A pooler gives its clients process ids of its own, so that it can route their cancellations.
+            is_direct = _SQL["is_direct"].format(pid=connection.get_server_pid())
+            if was_pooled or await connection.execute(is_direct) == "SELECT 1":
+                await self._prepare(connection, target.settings)
+                return connection
         except BaseException:
             connection.terminate()
             raise
-        return connection
+        connection.terminate()
+        self._is_pooled = True
+        return await self._connect()
+
+    async def _prepare(self, connection: "asyncpg.Connection[Any]", settings: dict[str, str]) -> None:
+        if connection.get_settings().server_encoding not in ("UTF8", "SQL_ASCII"):
+            raise StorageError(f"{_NAME} cannot hold every key: create it with ENCODING 'UTF8'")
+        if self._is_pooled:
+            self._begin = _SQL["begin"] + _configure(settings, local=True)
+        else:
+            await connection.execute(_configure(settings, local=False))
+        await connection.execute(self._begin)
+        if not await connection.fetchval(_SQL["is_set_up"]):
+            if not self.may_create:
+                raise rules.missing("the PostgreSQL store")
+            await connection.execute(_SQL["lock_setup"])
+            if not await connection.fetchval(_SQL["is_set_up"]):
+                await connection.execute(_SQL["schema"])
+        found = await connection.fetchval(_SQL["format"])
+        await connection.execute("COMMIT")
+        if not isinstance(found, int):
+            raise StorageError(f"{_NAME} {_CAUSES['42']}")
+        rules.check_format(found, _NAME)
 
     def _drop_idle(self) -> None:
         while self._idle:
             self._idle.pop().terminate()
 
 
-async def _prepare(connection: "asyncpg.Connection[Any]", *, may_create: bool) -> None:
-    if connection.get_settings().server_encoding not in ("UTF8", "SQL_ASCII"):
-        raise StorageError(f"{_NAME} cannot hold every key: create it with ENCODING 'UTF8'")
-    await connection.execute(_SQL["session"])
-    if not await connection.fetchval(_SQL["is_set_up"]):
-        if not may_create:
-            raise rules.missing("the PostgreSQL store")
-        await connection.execute(_SQL["lock_setup"])
-        if not await connection.fetchval(_SQL["is_set_up"]):
-            await connection.execute(_SQL["schema"])  # one transaction
-        await connection.execute(_SQL["unlock_setup"])
-    found = await connection.fetchval(_SQL["format"])
-    if not isinstance(found, int):
-        raise StorageError(f"{_NAME} {_CAUSES['42']}")
-    rules.check_format(found, _NAME)
+def _configure(settings: dict[str, str], *, local: bool) -> str:
+    """The URL's settings and then our own, for one transaction or for the session, in one round trip."""
+    own = [f"SELECT set_config({_literal(name)}, {_literal(to)}, {local});" for name, to in settings.items()]
+    return "".join(own) + _SQL["settings"].format(local=local)
 
 
-def _explain(error: Exception) -> StorageError:
+def _literal(text: str) -> str:
+    return "E'{}'".format(text.replace("\\", "\\\\").replace("'", "''"))
+
+
+def _explain(error: Exception, target: Target | None) -> StorageError:
     """Name the cause in our own words: the server's can quote a key, and the client's a password."""
     if isinstance(error, TimeoutError):
         return StorageError(f"{_NAME} did not answer in time")
+    if isinstance(error, ssl.SSLError):
+        return StorageError(f"{_NAME} cannot be reached over TLS ({error.reason or 'bad certificate file'})")
+    if isinstance(error, ConnectionError) and "rejected SSL" in str(error):
+        return StorageError(f"{_NAME} offers no TLS, which the URL requires")
     state = getattr(error, "sqlstate", None) or "08"
     cause = _CAUSES.get(state) or _CAUSES.get(state[:2], "refused a statement")
+    if target and (named := [name for name in target.settings if f'parameter "{name}"' in str(error)]):
+        cause = f"does not know a setting that the URL names, or refuses its value: {named[0]}"
     return StorageError(f"{_NAME} {cause} ({type(error).__name__})")
+
+
+def _explain_url(error: Exception) -> Exception:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return StorageError(
+            f"{_NAME} has a certificate that cannot be verified ({error.verify_message}); "
+            "if its provider has an authority of its own, add sslrootcert=FILE to the URL"
+        )
+    if re.match(r"`?\w+`? parameter must|root certificate file", str(error)):  # others can quote the password
+        return ConfigError(f"storage: {str(error).splitlines()[0]}")
+    return ConfigError(MALFORMED)
 
 
 def _documents(rows: Iterable[Any]) -> dict[str, Document]:

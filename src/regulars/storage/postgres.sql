@@ -1,26 +1,32 @@
--- Every statement of the PostgreSQL back end. Each operation is one statement, and so one round trip.
+-- Every statement of the PostgreSQL back end. Each operation is one statement, and so one round trip
+-- unless there is a pooler.
 
--- name: session
+-- name: is_direct
+SELECT WHERE pg_backend_pid() = {pid};
+
+-- name: begin
+BEGIN ISOLATION LEVEL READ COMMITTED;
+
+-- name: settings
 -- Every query here is a walk of one index. These settings keep a plan that was made while the table was
 -- small from becoming a scan once it is large.
-SET enable_seqscan = off;
-SET enable_bitmapscan = off;
-SET plan_cache_mode = force_generic_plan;
-SET jit = off;
-SET default_transaction_isolation = 'read committed';
-SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
+SELECT
+    set_config('enable_seqscan', 'off', {local}),
+    set_config('enable_bitmapscan', 'off', {local}),
+    set_config('plan_cache_mode', 'force_generic_plan', {local}),
+    set_config('jit', 'off', {local}),
+    set_config('default_transaction_isolation', 'read committed', {local});
+SELECT set_config('synchronous_commit', 'on', {local}) WHERE current_setting('synchronous_commit') = 'off';
 
 -- name: is_set_up
-SELECT to_regclass('regulars_format') IS NOT NULL;
+-- Not to_regclass, whose cache can miss a table that was made while this transaction waited for the lock.
+SELECT EXISTS (SELECT FROM pg_class WHERE relname = 'regulars_format' AND pg_table_is_visible(oid));
 
 -- name: format
 SELECT version FROM regulars_format;
 
 -- name: lock_setup
-SELECT pg_advisory_lock(hashtext('regulars'));
-
--- name: unlock_setup
-SELECT pg_advisory_unlock(hashtext('regulars'));
+SELECT pg_advisory_xact_lock(hashtext('regulars'));
 
 -- name: schema
 CREATE TABLE regulars_format (version integer PRIMARY KEY);
