@@ -12,6 +12,7 @@ OPEN_INTENTS = "pastOpenIntentList"
 SUMMARY = "pastConversationSummary"
 BUILT_INS = (NAME, OPEN_INTENTS, SUMMARY)
 
+_TYPES: dict[type, str] = {bool: "boolean", int: "number", float: "number", str: "string"}
 _BOOLEANS = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(("false", "no", "n", "0"), False)
 
 
@@ -22,7 +23,7 @@ def fold(name: str) -> str:
 
 def type_of(value: object) -> str | None:
     """The parameter type that a value belongs to. `True` is no number here, though it is in Python."""
-    return {bool: "boolean", int: "number", float: "number", str: "string"}.get(type(value))
+    return _TYPES.get(type(value))
 
 
 class Parameter(Struct, frozen=True, omit_defaults=True):
@@ -45,6 +46,8 @@ class Parameter(Struct, frozen=True, omit_defaults=True):
         if type_of(value) != self.type:
             return None
         if isinstance(value, str):
+            if value in self.values:
+                return value
             wanted = value.strip().casefold()
             return next((own for own in self.values if str(own).casefold() == wanted), None)
         return next((own for own in self.values if own == value), None)

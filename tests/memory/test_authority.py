@@ -151,6 +151,12 @@ async def test_any_item_is_reworded_or_removed_and_no_replay_undoes_it(memory, k
             await memory.remove(CHAT, id)
 
 
+async def test_a_removed_request_leaves_no_quote_behind_its_reference(quick):
+    await say(quick, CHAT, "promised: pregnancy test ||| order 55120")
+    await quick.remove(CHAT, (await items(quick, "request"))[0].id)
+    assert "pregnancy" not in await stored(quick.storage)
+
+
 async def test_one_entry_among_many_is_edited_in_its_place(quick, clock):
     for age in (3, 2, 1):
         await say(quick, CHAT, "Action: track", ended=clock() - age * DAY)

@@ -16,7 +16,7 @@ def customer_language(messages: Iterable[Message]) -> str:
 def summarise(requests: Sequence[Request], language: str, limit: int = MAX_SUMMARY) -> str:
     """Return a sentence for each request. If they do not fit, promises go first, then settled requests."""
     words = LANGUAGES[language].summary
-    summary = " ".join(_sentence(request, words, with_promise=True) for request in requests)
+    summary = " ".join([_sentence(request, words, with_promise=True) for request in requests])
     if len(summary) <= limit:
         return summary
     kept: dict[int, str] = {}
@@ -32,10 +32,10 @@ def _sentence(request: Request, words: SummaryWords, *, with_promise: bool) -> s
     if request.reference and request.reference.casefold() not in text.casefold():
         text += f" ({request.reference})"
     state = words.open if request.open else words.settled
-    promise = [f"“{request.promise}”"] if request.promise and with_promise else []
-    due = [f"{words.due} {request.due}"] if request.due else []
-    if request.open and (promise or due):
-        state += f" ({', '.join(promise + due)})"
+    if request.open and (request.promise or request.due):
+        details = [f"“{request.promise}”"] if request.promise and with_promise else []
+        details += [f"{words.due} {request.due}"] if request.due else []
+        state += f" ({', '.join(details)})" if details else ""
     return f"{_capitalised(text)}{words.colon}{state}{words.full_stop}"
 
 

@@ -1,5 +1,6 @@
 """The stored side of a live conversation: it begins, gains an owner and messages, and ends."""
 
+import asyncio
 import secrets
 from collections.abc import Sequence
 
@@ -30,6 +31,8 @@ HOLD_SECONDS = 2 * HOUR
 """After a pause no longer than this, a conversation may be the rest of the one that went idle."""
 
 _MOST_WRITERS = 8
+_SHORT_BYTES = 200
+"""Redacting more than this would hold up the event loop, so it is done on a thread."""
 
 
 class Pause(Struct, frozen=True):
@@ -193,13 +196,16 @@ class Session(Struct):
         live.has_messages |= bool(messages)
         if live.muted or live.signed_out:
             return
-        live.size += sum(size_of(message.text) for message in messages)
+        live.size += (size := sum(size_of(message.text) for message in messages))
         check_size(transcript.revision + len(messages), live.size)
-        before = live.redaction
-        said, live.redaction = redact_live([message.bare() for message in messages], before, self.space.agent)
+        before, bare = live.redaction, [message.bare() for message in messages]
+        if size > _SHORT_BYTES:
+            said, live.redaction = await asyncio.to_thread(redact_live, bare, before, self.space.agent)
+        else:
+            said, live.redaction = redact_live(bare, before, self.space.agent)
         transcript.messages += said
         if live.redaction.banking and not before.banking:  # so an earlier account number was a bank's
-            transcript.messages = redact(transcript.messages, self.space.agent)
+            transcript.messages = await asyncio.to_thread(redact, transcript.messages, self.space.agent)
         set_aside_pages(self.space, self.transaction, self.key, transcript)
 
     async def end(self, *, idle: bool = False) -> Ending:

@@ -27,6 +27,7 @@ from regulars.memory.customers.visits import (
     expiry,
     facts_of,
     item_id,
+    note_id,
 )
 from regulars.memory.documents import Transaction
 from regulars.memory.keyspace import Keyspace
@@ -166,7 +167,9 @@ class Editor:
             request = self._request(id)
             # Words that were set for a summary may speak of it. Without them, the line is made afresh.
             self._drop_set_summaries({visit.conversation for visit, _ in request.mentions})
-            self.save(removed=sorted(request.ids))
+            # Its reference was also kept as a note, under the same quote.
+            notes = {note_id(Fact(m.reference)) for _, m in request.mentions if m.reference and m.quote}
+            self.save(removed=sorted(request.ids | notes))
         elif item.kind == "summary":
             self._drop_set_summaries({item.conversation})
             self.save(summaries={item.conversation: ""})
@@ -178,19 +181,16 @@ class Editor:
     async def remove_conversation(self, conversation: str) -> bool:
         """Remove what a conversation left, and its transcript. Return whether it had left anything."""
         transaction, self._takes_out = self.customer.transaction, True
-
-        def is_meant(id: str) -> bool:  # a live conversation that reuses an id has its start time added
-            return id == conversation or id.rpartition("@")[0] == conversation
-
-        found = {visit.conversation for visit in self._visits if is_meant(visit.conversation)}
+        held = any(visit.conversation == conversation for visit in self._visits)
         for key in [key for record in self.customer.records.values() for key in record.pending]:
-            if (transcript := await transaction.fetch(key, Transcript)) and is_meant(transcript.conversation):
-                found.add(transcript.conversation)
+            transcript = await transaction.fetch(key, Transcript)
+            if transcript and transcript.conversation == conversation:
+                held = True
                 await discard(transaction, key, transcript, "forgotten")
 
         # Later visits hold copies of its requests' words.
         requests = self._release.requests(self._visits)
-        copied = {id for r in requests if any(v.conversation in found for v, _ in r.steps) for id in r.ids}
+        copied = {id for r in requests if any(v.conversation == conversation for v, _ in r.steps) for id in r.ids}
 
         def without_copies(visit: Visit) -> Visit:
             mentions = [replace(m, earlier=None) if m.continues in copied else m for m in visit.mentions]
@@ -198,8 +198,8 @@ class Editor:
 
         for record in self.customer.records.values():
             record.edit(without_copies)
-        self.save(removed=sorted(map(conversation_id, found | {conversation})))
-        return bool(found)
+        self.save(removed=[conversation_id(conversation)])
+        return held
 
     def save(self, **fields: Any) -> None:
         """Store a correction with these fields of a visit."""

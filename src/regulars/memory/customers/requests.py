@@ -46,7 +46,7 @@ class TrackedRequest(Struct, eq=False):
 
     @property
     def mentions(self) -> list[Step]:
-        return [*self.steps, *self.overruled, *self.unconfirmed]
+        return self.steps + self.overruled + self.unconfirmed
 
     @property
     def ids(self) -> set[str]:

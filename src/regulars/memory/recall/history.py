@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from regulars.extraction.contract import MAX_SUMMARY, Request
 from regulars.extraction.summary import summarise
@@ -19,12 +20,13 @@ _BARE_REFERENCE = re.compile(r"(?:[^\s\d]+ )?#?(?=[0-9A-Za-z-]{5})([A-Za-z-]*\d[
 """Such as `order 48213977`: a number too long to occur by chance, and at most one word for its kind."""
 
 
-class Line(NamedTuple):
-    """One conversation's summary. `author` is the correction that worded it, or else the visit itself."""
+class Line(Struct, frozen=True):
+    """One conversation in the summary."""
 
     visit: Visit
-    text: str
-    author: Visit
+    requests: list[TrackedRequest]
+    author: Visit | None
+    """The correction whose words stand in place of those that are made from the requests."""
 
 
 def history(visits: list[Visit], requests: list[TrackedRequest], *, by_caller_id: bool = False) -> list[Line]:
@@ -40,45 +42,46 @@ def history(visits: list[Visit], requests: list[TrackedRequest], *, by_caller_id
                 raised[visit.conversation].append(request)
     authors = {of: visit for visit in reversed(visits) for of in visit.summaries}
 
-    candidates: dict[str, Visit] = {}
+    lines: dict[str, Line] = {}
     for visit in visits:
-        if (by_caller_id and not visit.by_caller_id) or visit.conversation in candidates:
+        if (by_caller_id and not visit.by_caller_id) or visit.conversation in lines:
             continue
-        if author := authors.get(visit.conversation):
-            if author.summaries[visit.conversation] and (author is visit or not by_caller_id):
-                candidates[visit.conversation] = visit
-        elif visit.conversation in raised:
-            candidates[visit.conversation] = visit
+        theirs, author = raised.get(visit.conversation, []), authors.get(visit.conversation)
+        if author is None:
+            if theirs:
+                lines[visit.conversation] = Line(visit, theirs, None)
+        elif author.summaries[visit.conversation] and (author is visit or not by_caller_id):
+            is_outdated = any(_was_settled_since(author, request) for request in theirs)
+            lines[visit.conversation] = Line(visit, theirs, None if is_outdated else author)
+    return _choose(list(lines.values()))
 
-    lines = []
+
+def words_of(lines: list[Line]) -> list[str]:
+    """Return each line's text. A promise is told once, in the newest line that has its request."""
+    texts = []
     told: list[TrackedRequest] = []
-    for conversation in _choose(list(candidates), raised):
-        visit, author, theirs = (
-            candidates[conversation],
-            authors.get(conversation),
-            raised.get(conversation, []),
-        )
-        if author and not any(_was_settled_since(author, request) for request in theirs):
-            lines.append(Line(visit, shorten(author.summaries[conversation], MAX_LINE), author))
+    for line in lines:
+        if line.author:
+            texts.append(shorten(line.author.summaries[line.visit.conversation], MAX_LINE))
         else:
-            now = [_as_it_stands(request, with_promise=request not in told) for request in theirs]
-            lines.append(Line(visit, summarise(now, visit.language, MAX_LINE), visit))
-            told += theirs
-    return lines
+            now = [_as_it_stands(request, with_promise=request not in told) for request in line.requests]
+            texts.append(summarise(now, line.visit.language, MAX_LINE))
+            told += line.requests
+    return texts
 
 
-def _choose(conversations: list[str], raised: dict[str, list[TrackedRequest]]) -> list[str]:
+def _choose(lines: list[Line]) -> list[Line]:
     """Choose the newest, then the latest word on each open request, then the next newest."""
-    if len(conversations) <= MAX_LINES:
-        return conversations
-    first = conversations[:1]
+    if len(lines) <= MAX_LINES:
+        return lines
+    first = [0]
     covered: set[str] = set()
-    for conversation in conversations:
-        if still_open := {request.id for request in raised.get(conversation, ()) if request.open} - covered:
-            first.append(conversation)
+    for index, line in enumerate(lines):
+        if still_open := {request.id for request in line.requests if request.open} - covered:
+            first.append(index)
             covered |= still_open
-    chosen = list(dict.fromkeys(first + conversations))[:MAX_LINES]
-    return sorted(chosen, key=conversations.index)
+    chosen = list(dict.fromkeys([*first, *range(MAX_LINES)]))[:MAX_LINES]
+    return [lines[index] for index in sorted(chosen)]
 
 
 def _was_settled_since(author: Visit, request: TrackedRequest) -> bool:
@@ -91,9 +94,9 @@ def _as_it_stands(request: TrackedRequest, *, with_promise: bool) -> Request:
     return Request(request.text, "", request.open, promise, due, request.reference)
 
 
-def adds_nothing(note: str, lines: Iterable[Line]) -> bool:
+def adds_nothing(note: str, texts: Iterable[str]) -> bool:
     """Whether the lines already say what the note does. A preference is more than a number in it."""
-    shown = _DATE.sub("", "\n".join(line.text for line in lines))
+    shown = _DATE.sub("", "\n".join(texts))
     bare = _BARE_REFERENCE.fullmatch(note)
     gist = bare[1] if bare else note
     return gist in shown and set(_REFERENCE.findall(gist)) <= set(_REFERENCE.findall(shown))

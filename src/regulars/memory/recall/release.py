@@ -18,7 +18,7 @@ from regulars.memory.customers.visits import (
     value_id,
 )
 from regulars.memory.recall.context import Basis, Context, Entry, Evidence, Kind, OpenIntent, Unconfirmed
-from regulars.memory.recall.history import adds_nothing, history
+from regulars.memory.recall.history import adds_nothing, history, words_of
 from regulars.schema import NAME, OPEN_INTENTS, SUMMARY, Agent, Parameter, fold
 
 Access = Literal["all", "caller_id", "shared_number"]
@@ -34,6 +34,7 @@ class Release:
     def __init__(self, agent: Agent) -> None:
         self._agent = agent
         self._slots = [(fold(parameter.name), parameter) for parameter in agent.parameters]
+        self._supplied_only = {slot for slot, parameter in self._slots if parameter.source == "application"}
 
     def to_speaker(
         self, customer: Customer, now: float, basis: Basis | None, *, evidence: bool, own: str = ""
@@ -49,7 +50,7 @@ class Release:
         elif basis == "callerId" and not self._agent.trust_caller_id:
             access = "caller_id"
         context = self.context(customer.visits(now), now, access, evidence=evidence)
-        context.pending = bool(customer.pending(now).keys() - {own})
+        context.pending = any(key != own for key in customer.pending(now))
         context.basis = basis if context.status == "known" else None
         return context
 
@@ -59,12 +60,17 @@ class Release:
         """`visits` are merged, unexpired and newest first."""
         context = Context("new")
         sources = context.evidence if evidence else None
-        if access != "shared_number" and (name := self._latest(visits, NAME_SLOT)):
+        latest = self._latest(visits)
+        if access != "shared_number" and (name := latest.get(NAME_SLOT)):
             context.customer_name = str(name[0].value)
             _cite_value(sources, NAME, NAME_SLOT, *name)
         self._add_requests_and_history(context, sources, visits, now, access)
         for slot, parameter in self._slots:
-            self._add_parameter(context, sources, visits, slot, parameter)
+            if parameter.mode == "append":
+                self._add_entries(context, sources, visits, slot, parameter)
+            elif (held := latest.get(slot)) and (value := parameter.match(held[0].value)) is not None:
+                context.parameters[parameter.variable] = value
+                _cite_value(sources, parameter.variable, slot, *held)
         told = context.customer_name, context.past_open_intent_list, context.past_conversation_summary
         if any(told) or context.parameters or context.withheld:
             context.status = "known"
@@ -135,21 +141,23 @@ class Release:
 
         still_open = [request for request in requests if request.open][:MAX_OPEN_REQUESTS]
         context.past_open_intent_list = [self.open_intent(request, now) for request in still_open]
-        dated = [f"{self.date_of(line.visit)}: {line.text}" for line in lines]
-        extra = [f"{n.value} ({self.date_of(v)})" for n, v in notes if not adds_nothing(str(n.value), lines)]
-        context.past_conversation_summary = "\n".join([*dated, "; ".join(extra)]).strip() or None
+        texts = words_of(lines)
+        summary = [f"{self.date_of(line.visit)!s}: {text}" for line, text in zip(lines, texts, strict=True)]
+        if extra := [(note, visit) for note, visit in notes if not adds_nothing(str(note.value), texts)]:
+            summary.append("; ".join(f"{note.value} ({self.date_of(visit)})" for note, visit in extra))
+        context.past_conversation_summary = "\n".join(summary) or None
 
         if sources is not None:
             for request in still_open:
                 visit, mention = request.steps[-1]
                 fact = Fact(request.text, mention.quote)
                 sources.append(_evidence(OPEN_INTENTS, "request", request.id, fact, visit))
-            for visit, text, author in lines:
-                id = conversation_id(visit.conversation)
-                sources.append(_evidence(SUMMARY, "summary", id, Fact(text), visit, author))
+            for line, text in zip(lines, texts, strict=True):
+                id = conversation_id(line.visit.conversation)
+                sources.append(_evidence(SUMMARY, "summary", id, Fact(text), line.visit, line.author))
             sources += [_evidence(SUMMARY, "note", note_id(note), note, visit) for note, visit in notes]
 
-    def _add_parameter(
+    def _add_entries(
         self,
         context: Context,
         sources: list[Evidence] | None,
@@ -157,37 +165,36 @@ class Release:
         slot: str,
         parameter: Parameter,
     ) -> None:
-        supplied_only = parameter.source == "application"
-        if parameter.mode == "append":
-            held = [each for each in _entries(visits, slot) if not (supplied_only and each[0].quote)]
-        else:
-            held = [latest] if (latest := self._latest(visits, slot, supplied_only=supplied_only)) else []
         entries = []
-        for fact, visit in held:
-            if (value := parameter.match(fact.value)) is None:
-                continue
-            _cite_value(sources, parameter.variable, slot, fact, visit)
-            if parameter.mode == "replace":
-                context.parameters[parameter.variable] = value
-            else:
+        for fact, visit in _entries(visits, slot):
+            if (value := parameter.match(fact.value)) is not None and not (
+                fact.quote and slot in self._supplied_only
+            ):
                 entries.append(Entry(value, moment(visit.ended), self.date_of(visit)))
+                _cite_value(sources, parameter.variable, slot, fact, visit)
         if entries:
             context.parameters[parameter.variable] = entries
 
-    def _latest(self, visits: list[Visit], slot: str, *, supplied_only: bool = False) -> _Held | None:
-        """Return the newest fact that no higher rank holds off, unless the customer has taken it back."""
-        lowest = SIGNED_IN if self._agent.trust_caller_id else BY_CALLER_ID
-        held: _Held | None = None
-        held_rank = 0
+    def _latest(self, visits: list[Visit]) -> dict[str, _Held]:
+        """Return each slot's newest fact that no higher rank holds off, unless it has been taken back."""
+        held: dict[str, _Held] = {}
         for visit in reversed(visits):
-            is_taken_back = held and visit.cleared.get(slot) == held[0].value and not supplied_only
-            if is_taken_back and (lowest if visit.by_caller_id else SIGNED_IN) >= held_rank:
-                held, held_rank = None, 0
-            if (fact := visit.latest.get(slot)) and not (supplied_only and fact.quote):
-                rank = max(visit.rank(slot, fact), lowest)
-                if rank >= held_rank:
-                    held, held_rank = (fact, visit), rank
+            for slot, value in visit.cleared.items():
+                is_held = slot in held and held[slot][0].value == value and slot not in self._supplied_only
+                if is_held and self._may_change(
+                    BY_CALLER_ID if visit.by_caller_id else SIGNED_IN, slot, held[slot]
+                ):
+                    del held[slot]
+            for slot, fact in visit.latest.items():
+                if fact.quote and slot in self._supplied_only:
+                    continue
+                if slot not in held or self._may_change(visit.rank(slot, fact), slot, held[slot]):
+                    held[slot] = fact, visit
         return held
+
+    def _may_change(self, rank: int, slot: str, held: _Held) -> bool:
+        fact, visit = held
+        return (max(rank, SIGNED_IN) if self._agent.trust_caller_id else rank) >= visit.rank(slot, fact)
 
 
 def _differs(request: TrackedRequest, said: TrackedRequest | None) -> bool:
