@@ -11,7 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from regulars.errors import ConfigError, InputError, NotFoundError, StateError, TooLargeError
-from regulars.state import Bucket
+from regulars.state import Bucket, TurnState
+from regulars.state.buckets import UserBucket
 from regulars.storage import Put
 from regulars.storage.keys import state_key
 from tests.state.turns import Scripted, snapshot
@@ -352,3 +353,11 @@ async def test_an_unreadable_property_is_named_and_can_be_replaced(app, storage)
         await app.turn(lambda state: state.user["last"])
     await app.turn(lambda state: state.user.update(last="whole"))
     assert await app.state.get("web/users/ada") == {"last": "whole"}
+
+
+def test_an_attribute_that_would_not_be_saved_is_refused():
+    state = TurnState({UserBucket: "key"}, lambda key: None)
+    with pytest.raises(StateError, match=r"the user bucket would not be saved: write \['n'\]"):
+        state.user.n = 1
+    with pytest.raises(AttributeError):
+        state.n = 1

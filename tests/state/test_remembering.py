@@ -90,6 +90,31 @@ async def test_a_conversation_is_captured_in_order_and_the_next_one_knows_it(any
         assert await Chat(app, user="u-4").say("prompt") == [STRANGER]
 
 
+async def test_a_tool_call_is_captured_in_its_place(memory, extractor):
+    app = AgentApplication(memory.storage, memory=memory)
+
+    @app.message()
+    async def cancel(turn, state):
+        turn.identify(CHAT)
+        turn.capture_tool_call("cancel_order", ok=False)
+        await turn.send("cancelled")
+
+    chat = Chat(app, user="u-42")
+    for _ in range(2):
+        await chat.say("cancel it")
+    await chat.end()
+    await memory.drain()
+    assert heard(extractor) == [[("customer", "cancel it"), ("tool", ""), ("agent", "cancelled")] * 2]
+
+
+async def test_a_turn_after_signing_out_is_not_theirs(chat, memory):
+    for text in ("name: Nadia", "sign out", "name: Tom"):
+        await chat.say(text)
+    await chat.end()
+    await memory.drain()
+    assert (await memory.recall(CHAT)).customer_name == "Nadia"
+
+
 @pytest.mark.parametrize("ending", ["idle", "the agent's"])
 async def test_other_endings(chat, memory, clock, ending):
     await chat.say("promised: refund for the blender")

@@ -39,12 +39,15 @@ class Sweeper:
             await asyncio.sleep(_SWEEP_SECONDS)
             try:
                 await self._stats.save()
-                anything_due = any([await self._storage.due(prefix, limit=1) for prefix in self._tasks])
-                if anything_due or time.monotonic() - purged > MINUTE:
+                if time.monotonic() - purged > MINUTE or await self._is_anything_due():
                     await self.sweep()
                     purged = time.monotonic()
             except Exception as error:
                 log.warning("expiry is put off: %s", safe_text(error))
+
+    async def _is_anything_due(self) -> bool:
+        """Azure bills each request, so there nothing is asked between the sweeps of each minute."""
+        return self._storage.atomic and any([await self._storage.due(each, limit=1) for each in self._tasks])
 
     async def sweep(self, *, pages: int | None = None) -> int:
         """End idle conversations and delete what has expired. Returns how much was deleted."""

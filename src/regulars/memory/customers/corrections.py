@@ -190,7 +190,9 @@ class Editor:
 
         # Later visits hold copies of its requests' words.
         requests = self._release.requests(self._visits)
-        copied = {id for r in requests if any(v.conversation == conversation for v, _ in r.steps) for id in r.ids}
+        copied = {
+            id for r in requests if any(v.conversation == conversation for v, _ in r.steps) for id in r.ids
+        }
 
         def without_copies(visit: Visit) -> Visit:
             mentions = [replace(m, earlier=None) if m.continues in copied else m for m in visit.mentions]

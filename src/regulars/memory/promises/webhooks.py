@@ -58,7 +58,7 @@ class Sender:
     async def run(self) -> None:
         """Send until cancelled."""
         while self._webhooks:
-            await asyncio.sleep(0.5 if self._space.storage.atomic else 10)  # Azure bills each request
+            await asyncio.sleep(0.5 if self._space.storage.atomic else 15)  # Azure bills each request
             try:
                 await self.send_due()
             except Exception as error:

@@ -25,6 +25,7 @@ LANES = 2
 
 MAX_PAUSE_SECONDS = 30
 _LOOK_AHEAD = 256
+_IDLE_POLL_SECONDS = 15.0
 
 
 class Worker:
@@ -69,7 +70,9 @@ class Worker:
 
     async def run(self) -> None:
         """Work until cancelled, and pause for longer and longer while the store or the model is away."""
-        poll = 0.25 if self._space.storage.atomic else 1.0  # Azure bills each request
+        # Azure bills each request, so there it looks less and less often while nothing wakes it.
+        shortest, longest = (0.25, 0.25) if self._space.storage.atomic else (1.0, _IDLE_POLL_SECONDS)
+        poll = shortest
         while True:
             self._woken.clear()
             if not self.is_paused:
@@ -80,6 +83,7 @@ class Worker:
             with suppress(TimeoutError):
                 async with asyncio.timeout(poll):
                     await self._woken.wait()
+            poll = shortest if self._woken.is_set() or self.is_paused else min(1.2 * poll, longest)
 
     async def drain(self) -> None:
         """Work until nothing is due. Raises if the store or the model is away."""
