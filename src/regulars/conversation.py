@@ -24,7 +24,7 @@ _PLACEHOLDER = re.compile(
         | not[ _-]?(?:set|available|provided|found) | object[ ]object | -1 | 0[0.-]*+ | visitor
         | (?:guest | anon(?:ymous)? | default | unauthenticated | unknown) (?:[ _-]?(?:user|customer))?
     ) [>)\]}]?
-    | [\s_.-]*+ | \{\{.*\}\} | \$\{.*\} | \{\} | \[\]  # nothing, or a template that was not filled in
+    | [\s_.-]*+ | \{\{.*\}\} | \$\{.*\} | \{[a-z_.]*\} | \[\]  # nothing, or an unfilled template
     """,
     re.VERBOSE | re.IGNORECASE,
 )

@@ -82,6 +82,51 @@ async def test_a_call_that_passes_the_check_half_way_is_trusted_whole(alice):
     assert intents(await alice.recall(CHAT)) == []
 
 
+async def test_a_caller_gets_a_name_and_a_value_without_the_words_that_came_with_them(alice):
+    for context in (await alice.recall(PHONE, evidence=True), (await alice.profile(PHONE, as_speaker=True)).context):
+        assert [(e.value, e.quote, e.user) for e in context.evidence] == [("Alice Moore", "", None), ("gold", "", None)]
+
+
+@pytest.mark.parametrize("ends_first", [False, True])
+async def test_a_call_that_passed_the_check_stays_so_when_it_is_sent_whole(quick, ends_first):
+    call = quick.conversation(PHONE, "k")
+    await call.add("customer", "hello")
+    await call.identify(CHECKED_PHONE)
+    await call.add("customer", "promised: refund for my medication")
+    if ends_first:
+        await call.end()
+    await say(quick, PHONE, "hello", "promised: refund for my medication", "bye", id="k")
+    assert intents(await quick.recall(PHONE)) == []
+    assert intents(await quick.recall(CHECKED_PHONE)) == ["refund for my medication"]
+
+
+async def test_a_contact_does_not_inherit_what_a_household_said_on_its_number(quick):
+    await say(quick, PHONE, "name: Alice Moore", "promised: new lamp")
+    await say(quick, PHONE, "name: Bob", "promised: new sofa")
+    bob = replace(CHECKED_PHONE, contact_id="C-8")
+    assert intents(await quick.recall(bob)) == []
+    await say(quick, bob, "promised: new router")
+    assert intents(await quick.recall(bob)) == ["new router"]
+    assert (await quick.recall(PHONE)).status == "unidentified"
+
+
+@pytest.mark.parametrize("same_handle", [False, True])
+async def test_after_signing_out_of_a_call_the_caller_is_known_by_number_alone(alice, same_handle):
+    call = alice.conversation(CHECKED_PHONE, "k")
+    await call.add("customer", "Lines: 2")
+    if same_handle:
+        await call.identify(PHONE)
+    else:
+        call = alice.conversation(PHONE, "k")
+    for line in ("name: Tom Reed", "closes: medication", "promised: new router"):
+        await call.add("customer", line)
+    await call.end()
+    await alice.drain()
+    context = await alice.recall(CHAT)
+    assert (context.customer_name, context.parameters["Lines"]) == ("Alice Moore", 2)
+    assert intents(context) == ["new router", "refund for my medication"]
+
+
 async def test_a_business_can_trust_caller_id(alice, extractor, clock):
     clock.advance(minutes=1)
     agent = replace(AGENT, trust_caller_id=True)
@@ -166,6 +211,7 @@ async def test_names_on_two_numbers_or_under_two_contact_ids_share_nothing(quick
         "N/A",
         "-",
         "{{contact_id}}",
+        "{contact_id}",
         "[object Object]",
         "00000000-0000-0000-0000-000000000000",
     ],

@@ -122,6 +122,7 @@ async def _admit(space: Keyspace, transaction: Transaction, arrival: Arrival) ->
     earlier = await duplicates.look_up(space, customer, arrival.id)
     seen = _dated(arrival, list(earlier.values()), now)
 
+    who = msgspec.structs.replace(who, basis="authentication") if seen.authenticated else who
     transcript = Transcript(arrival.id, definition_of(space), seen.started, seen.ended, now, "queued", who)
     transcript.messages, transcript.known, transcript.batch = arrival.messages, arrival.known, arrival.batch
     transcript.urgent = arrival.batch is None and arrival.span is not None and now - seen.ended < MAX_AHEAD
@@ -170,4 +171,5 @@ def _dated(arrival: Arrival, earlier: list[duplicates.Seen], now: float) -> dupl
     spans = [(seen.started, seen.ended) for seen in earlier] + ([arrival.span] if arrival.span else [])
     starts, ends = zip(*spans or [(now, now)], strict=True)
     revision = max([len(arrival.messages), *(seen.revision for seen in earlier)])
-    return duplicates.Seen(max(min(now, *starts), 1), max(ends), revision)  # in records, time 0 means never
+    authenticated = arrival.who.basis == "authentication" or any(seen.authenticated for seen in earlier)
+    return duplicates.Seen(max(min(now, *starts), 1), max(ends), revision, authenticated)  # in records, time 0 means never

@@ -106,6 +106,10 @@ class Session(Struct):
     def idle_at(self) -> float:
         return _after(self.transcript.ended, self.live.idle_seconds)
 
+    @property
+    def is_authenticated(self) -> bool:
+        return self.live.party is not None and self.live.party.basis == "authentication"
+
     def save(self) -> None:
         self.transaction.put(self.key, self.transcript)
 
@@ -116,7 +120,7 @@ class Session(Struct):
     async def identify(self, who: Who, conversation: str) -> None:
         """Make the whole conversation this customer's, or nobody's if it already is another's."""
         if await self.is_with(who):
-            self._confirm(who)
+            await self._confirm(who)
             return
         party, customer = self.live.party, await Customer.load(self.transaction, who)
         if not customer.is_identified:  # a shared number: they may still sign in
@@ -141,12 +145,14 @@ class Session(Struct):
             return False
         return party.contact_key == (await Customer.load(self.transaction, who)).contact_key
 
-    def _confirm(self, who: Who) -> None:
+    async def _confirm(self, who: Who) -> None:
         """The customer is still here, and may have passed the application's check since the call began."""
         self.live.signed_out = False
-        if who.basis == "authentication" and self.live.party and (owner := self.transcript.owner):
-            self.live.party = replace(self.live.party, basis=who.basis)
+        party, owner = self.live.party, self.transcript.owner
+        if party and owner and who.basis == "authentication" and not self.is_authenticated:
+            self.live.party = replace(party, basis=who.basis)
             self.transcript.owner = replace(owner, basis=who.basis)
+            self._count(await Customer.load(self.transaction, owner))
 
     def sign_out(self) -> None:
         self.live.signed_out = self.live.party is not None
@@ -174,7 +180,7 @@ class Session(Struct):
     def _count(self, customer: Customer) -> None:
         """Note the id, so that sending the same conversation whole does not count it twice."""
         transcript = self.transcript
-        seen = duplicates.Seen(transcript.started, transcript.ended, transcript.revision)
+        seen = duplicates.Seen(transcript.started, transcript.ended, transcript.revision, self.is_authenticated)
         duplicates.note(self.space, customer, transcript.conversation, seen)
 
     def unsaved(self, writer: str, first: int, messages: Sequence[Message]) -> Sequence[Message]:

@@ -73,7 +73,7 @@ class Customer:
         So does one that was seen with this contact and never linked, as happens while it has opted out.
         """
         if self.who.contact_key is None or channel.contact_key is None:
-            return not channel.shared
+            return not (channel.shared or (channel.several_names and self.who.contact_key))
         was_unlinked = self.contact is not None and self.who.channel_key in self.contact.unlinked_at
         return channel.contact_key == self.who.contact_key and not was_unlinked
 

@@ -164,7 +164,7 @@ class ChannelRecord(Record):
             return
         if started < self.assigned_at:  # news of an earlier holder arrives after the explicit link
             self._start_afresh(self.assigned_at)
-        elif self.contact_key is None:
+        elif self.contact_key is None and not self.several_names:
             self.contact_key = contact_key
         else:
             self.contact_key, self.shared = None, True

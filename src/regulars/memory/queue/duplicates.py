@@ -10,6 +10,8 @@ class Seen(Stored):
     started: float
     ended: float
     revision: int
+    authenticated: bool = False
+    """A call that passed the application's check stays so, even if it is sent again without saying it."""
 
     def expires_at(self) -> float:
         return self.ended + YEAR

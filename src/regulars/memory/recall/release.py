@@ -3,6 +3,8 @@
 from datetime import date
 from typing import Literal
 
+from msgspec.structs import replace
+
 from regulars.clock import local_date, moment
 from regulars.memory.customers.customer import Customer
 from regulars.memory.customers.requests import MAX_OPEN_REQUESTS, TrackedRequest, track
@@ -71,6 +73,8 @@ class Release:
             elif (held := latest.get(slot)) and (value := parameter.match(held[0].value)) is not None:
                 context.parameters[parameter.variable] = value
                 _cite_value(sources, parameter.variable, slot, *held)
+        if access != "all":
+            context.evidence = [_for_a_caller(item, visits, access) for item in context.evidence]
         told = context.customer_name, context.past_open_intent_list, context.past_conversation_summary
         if any(told) or context.parameters or context.withheld:
             context.status = "known"
@@ -195,6 +199,14 @@ class Release:
     def _may_change(self, rank: int, slot: str, held: _Held) -> bool:
         fact, visit = held
         return (max(rank, SIGNED_IN) if self._agent.trust_caller_id else rank) >= visit.rank(slot, fact)
+
+
+def _for_a_caller(item: Evidence, visits: list[Visit], access: Access) -> Evidence:
+    """A caller gets a name or a value from any source, but not the words and ids that came with it."""
+    origins = (visit for visit in visits if visit.conversation == item.conversation)
+    if access == "caller_id" and all(visit.by_caller_id for visit in origins):
+        return item
+    return replace(item, quote="", conversation="", channel=None, user=None)
 
 
 def _differs(request: TrackedRequest, said: TrackedRequest | None) -> bool:
