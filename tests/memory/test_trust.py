@@ -83,8 +83,14 @@ async def test_a_call_that_passes_the_check_half_way_is_trusted_whole(alice):
 
 
 async def test_a_caller_gets_a_name_and_a_value_without_the_words_that_came_with_them(alice):
-    for context in (await alice.recall(PHONE, evidence=True), (await alice.profile(PHONE, as_speaker=True)).context):
-        assert [(e.value, e.quote, e.user) for e in context.evidence] == [("Alice Moore", "", None), ("gold", "", None)]
+    for context in (
+        await alice.recall(PHONE, evidence=True),
+        (await alice.profile(PHONE, as_speaker=True)).context,
+    ):
+        assert [(e.value, e.quote, e.user) for e in context.evidence] == [
+            ("Alice Moore", "", None),
+            ("gold", "", None),
+        ]
 
 
 @pytest.mark.parametrize("ends_first", [False, True])

@@ -172,4 +172,6 @@ def _dated(arrival: Arrival, earlier: list[duplicates.Seen], now: float) -> dupl
     starts, ends = zip(*spans or [(now, now)], strict=True)
     revision = max([len(arrival.messages), *(seen.revision for seen in earlier)])
     authenticated = arrival.who.basis == "authentication" or any(seen.authenticated for seen in earlier)
-    return duplicates.Seen(max(min(now, *starts), 1), max(ends), revision, authenticated)  # in records, time 0 means never
+    return duplicates.Seen(
+        max(min(now, *starts), 1), max(ends), revision, authenticated
+    )  # in records, time 0 means never

@@ -149,8 +149,8 @@ class LiveConversation:
             session = await Session.find(core.space, transaction, self._pointer_key)
             if session and session.idle_at <= core.storage.clock():
                 return await session.end(idle=True)
-            who = session and session.live.signed_out and core.identifier.customer(speaker)
-            if session and who and not await session.is_with(who):  # the next customer starts afresh
+            who = core.identifier.customer(speaker)
+            if session and who and await session.is_over_for(who, writing=identity is not None):
                 return await session.end()
             session = session or Session.begin(
                 core.space, transaction, self._pointer_key, self._idle_seconds()

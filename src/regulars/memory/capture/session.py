@@ -145,6 +145,19 @@ class Session(Struct):
             return False
         return party.contact_key == (await Customer.load(self.transaction, who)).contact_key
 
+    async def is_over_for(self, who: Who, *, writing: bool) -> bool:
+        """Whether a customer has signed out of it, so that what `who` says belongs to a new conversation."""
+        if self.live.signed_out and not await self.is_with(who):
+            return True
+        # On a call, signing out leaves the number, which vouches for less.
+        return (
+            writing
+            and self.is_authenticated
+            and who.basis == "callerId"
+            and not self.live.muted
+            and await self.is_with(who)
+        )
+
     async def _confirm(self, who: Who) -> None:
         """The customer is still here, and may have passed the application's check since the call began."""
         self.live.signed_out = False
@@ -180,7 +193,9 @@ class Session(Struct):
     def _count(self, customer: Customer) -> None:
         """Note the id, so that sending the same conversation whole does not count it twice."""
         transcript = self.transcript
-        seen = duplicates.Seen(transcript.started, transcript.ended, transcript.revision, self.is_authenticated)
+        seen = duplicates.Seen(
+            transcript.started, transcript.ended, transcript.revision, self.is_authenticated
+        )
         duplicates.note(self.space, customer, transcript.conversation, seen)
 
     def unsaved(self, writer: str, first: int, messages: Sequence[Message]) -> Sequence[Message]:
