@@ -2,6 +2,7 @@ import json
 import sqlite3
 import subprocess
 import sys
+import tomllib
 from contextlib import closing
 from pathlib import Path
 
@@ -151,3 +152,9 @@ def test_forgetting_a_shared_number_fails_as_its_contacts_are_still_remembered(e
     run("ingest", "calls.jsonl")
     assert "--contact" in run("forget", *CALLER, "--yes", status=1).stderr
     assert recall("--contact", "Nadia")["customerName"] == "Nadia"
+
+
+def test_the_version_is_the_package_s():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    result = CliRunner().invoke(app, ["--version"])
+    assert (result.exit_code, result.stdout) == (0, f"regulars {project['version']}\n")

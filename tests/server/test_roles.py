@@ -12,6 +12,7 @@ ROUTES = {
     f"POST {AGENT}/recall": {ADMIN, RUNTIME},
     f"POST {AGENT}/instructions": {ADMIN, RUNTIME},
     f"POST {AGENT}/conversations": {ADMIN, RUNTIME},
+    f"GET {AGENT}/client": {ADMIN, RUNTIME},
     f"POST {AGENT}/live/messages": {ADMIN, RUNTIME},
     f"POST {AGENT}/live/instructions": {ADMIN, RUNTIME},
     f"POST {AGENT}/live/end": {ADMIN, RUNTIME},

@@ -2,6 +2,7 @@
 
 import io
 import sys
+from typing import Annotated
 
 import typer
 
@@ -41,6 +42,23 @@ app.add_typer(keys.app, name="key", rich_help_panel="Service")
 app.command(rich_help_panel="Turn state")(state.chat)
 app.add_typer(state.app, name="state", rich_help_panel="Turn state")
 app.add_typer(storage.app, name="storage", rich_help_panel="Operations")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"regulars {version('regulars')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ from typing import Any
 from regulars.config import DEFAULT_FILE, DEFAULT_STORAGE, AgentSource
 from regulars.conversation import Identity
 from regulars.errors import StorageError
-from regulars.memory import Context, Memory, Sidecar
+from regulars.memory import AgentMemory, Context, Memory, Sidecar
 from regulars.schema import fold
 from regulars.storage import Storage
 
@@ -55,7 +55,7 @@ def from_carrier(number: str | None, *, international: bool = True, **known: Any
     return Identity.voice(number, international=international, **known)
 
 
-def instructions_for(name: str | None, memory: Memory, context: Context) -> str:
+def instructions_for(name: str | None, memory: AgentMemory, context: Context) -> str:
     """Those of the child that has the name of a framework's agent, or else the root's."""
     is_child = any(fold(child.name) == fold(name or "") for child in memory.agent.descendants())
     return memory.render(context, name if is_child else None)

@@ -21,7 +21,7 @@ from microsoft_agents.hosting import core as sdk
 
 from regulars.conversation import Identity
 from regulars.errors import ConfigError, RegularsError, StateError, safe_text
-from regulars.memory import Context, Memory
+from regulars.memory import AgentMemory, Context
 from regulars.state import Activity, AgentApplication, Turn
 from regulars.state.activity import DELETE_USER_DATA, INVOKE_RESPONSE, Content
 from regulars.state.recording import Recorder, Recording
@@ -173,7 +173,7 @@ class MemoryMiddleware:
     Add it after `StateMiddleware`. If the store is down or slow, it logs that and the turn goes on.
     """
 
-    def __init__(self, memory: Memory, identify: Identify) -> None:
+    def __init__(self, memory: AgentMemory, identify: Identify) -> None:
         self._recorder = Recorder(memory)
         self._identify = identify
 

@@ -12,7 +12,7 @@ from twilio.request_validator import RequestValidator
 from regulars.conversation import Identity, Message
 from regulars.errors import ConfigError, InputError
 from regulars.integrations.common import from_carrier
-from regulars.memory import Memory, Sidecar
+from regulars.memory import AgentMemory, Sidecar
 
 __all__ = ["RelayCall", "answer", "caller", "is_signed"]
 
@@ -43,7 +43,7 @@ def caller(setup: dict[str, Any], **known: Any) -> Identity:
 
 @asynccontextmanager
 async def answer(
-    memory: Memory,
+    memory: AgentMemory,
     incoming: AsyncIterable[str | bytes],
     send: Send,
     *,

@@ -7,12 +7,14 @@ from regulars.memory.capture.live import LiveConversation
 from regulars.memory.capture.sidecar import Sidecar
 from regulars.memory.customers.contacts import ContactReader, ContactRow
 from regulars.memory.customers.corrections import RequestChange
+from regulars.memory.interface import AgentMemory
 from regulars.memory.promises.listing import Promise
 from regulars.memory.recall.context import Context, Entry, Evidence, OpenIntent, Unconfirmed
 from regulars.memory.reports import Channel, Profile, Receipt, Waiting
 from regulars.memory.stats import Counts
 
 __all__ = [
+    "AgentMemory",
     "Backfill",
     "Channel",
     "ContactReader",

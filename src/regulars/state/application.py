@@ -6,7 +6,7 @@ from typing import Any
 
 from regulars.conversation import Identity
 from regulars.errors import ConfigError, InputError
-from regulars.memory import Memory
+from regulars.memory import AgentMemory
 from regulars.state.activity import Activity
 from regulars.state.buckets import BUILT_IN, Bucket, ConversationBucket, PrivateBucket, TurnState, UserBucket
 from regulars.state.recording import Recorder, Recording
@@ -33,7 +33,7 @@ class AgentApplication(Router):
         self,
         storage: Storage,
         *,
-        memory: Memory | None = None,
+        memory: AgentMemory | None = None,
         name: str | None = None,
         buckets: Sequence[type[Bucket]] = (),
         expires_after: Mapping[str, float] | None = None,
@@ -43,7 +43,7 @@ class AgentApplication(Router):
         super().__init__()
         if not isinstance(storage, Storage):
             raise ConfigError("an application takes a store, such as open_storage(URL) gives")
-        if not isinstance(memory, Memory | None):
+        if not isinstance(memory, AgentMemory | None):
             raise ConfigError("memory= takes an open Memory, as in `async with Memory.open(...) as memory`")
         if memory and name not in (None, memory.agent.name):
             raise ConfigError(

@@ -5,7 +5,7 @@ import logging
 
 from regulars.conversation import VOICE, Identity, Message, Role
 from regulars.errors import InputError, RegularsError, safe_text
-from regulars.memory import Context, Memory, Sidecar
+from regulars.memory import AgentMemory, Context, Sidecar
 from regulars.memory.capture.sidecar import WRITE_SECONDS
 from regulars.state.activity import END, MESSAGE, Activity
 from regulars.storage.keys import user_state_prefix
@@ -20,7 +20,7 @@ _WAIT_SECONDS = 1.0
 class Recorder:
     """What one application's recordings share, so that those of a conversation are stored in order."""
 
-    def __init__(self, memory: Memory) -> None:
+    def __init__(self, memory: AgentMemory) -> None:
         self.memory = memory
         self.storing: dict[tuple[str, str], asyncio.Task[None]] = {}
 

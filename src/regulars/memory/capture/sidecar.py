@@ -7,7 +7,7 @@ from collections.abc import Awaitable
 
 from regulars.conversation import Identity, Message, Role
 from regulars.errors import InputError, RegularsError, safe_text
-from regulars.memory.api import Memory
+from regulars.memory.interface import AgentMemory
 from regulars.memory.recall.context import Context
 
 log = logging.getLogger("regulars.memory")
@@ -23,7 +23,7 @@ class Sidecar:
 
     def __init__(
         self,
-        memory: Memory,
+        memory: AgentMemory,
         identity: Identity,
         id: str | None = None,
         *,

@@ -1,15 +1,22 @@
 """What the application that talks to customers calls."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from litestar import Router, post
+import msgspec
+from litestar import Router, get, post
 from litestar.params import JSONBody
 from msgspec import Meta, Struct
 
-from regulars.conversation import Conversation, Identity, Message
+from regulars.conversation import Conversation, Identity, Message, check_ids
 from regulars.memory import Context, LiveConversation, Outcome
+from regulars.schema import Agent
 from regulars.server.auth.guard import allow
 from regulars.server.request import AGENT, Call
+
+_FOR_CLIENTS = (
+    "name", "instructions", "parameters", "children",
+    "region", "own_numbers", "voice_requires_authentication",
+)  # fmt: skip
 
 
 class Recall(Identity, frozen=True):
@@ -22,12 +29,25 @@ class Render(Identity, frozen=True):
 
 
 class Live(Identity, frozen=True, kw_only=True):
+    """The conversation is found by `id` and `conversationChannel`, which defaults to `channel`.
+
+    `wasIdentified` with an identity that names nobody signs the customer out. `stateOwner` is the channel
+    and user whose turn state `forget` should erase with this customer.
+    """
+
     id: Annotated[str, Meta(min_length=1)]
+    conversation_channel: str | None = None
+    group: bool = False
+    was_identified: bool = False
+    state_owner: tuple[str, str] | None = None
 
 
 class LiveMessages(Live, frozen=True, kw_only=True):
+    """A `writer` that numbers its messages, here from `first`, can send them again safely."""
+
     messages: list[Message]
-    group: bool = False
+    writer: Annotated[str, Meta(max_length=64)] | None = None
+    first: Annotated[int, Meta(ge=0, le=2**31)] = 0
 
 
 class LiveRender(Live, frozen=True, kw_only=True):
@@ -67,9 +87,10 @@ async def remember(request: Call, data: JSONBody[Conversation]) -> Accepted:
 async def add_messages(request: Call, data: JSONBody[LiveMessages]) -> None:
     """Store messages of a live conversation, which the first call starts."""
     conversation = _conversation(request, data)
-    if data.group:
-        await conversation.mark_group()
-    await conversation.extend(data.messages)
+    if data.writer:
+        await conversation.extend_once(data, data.writer, data.first, data.messages)
+    else:
+        await conversation.extend(data.messages)
 
 
 @post("/live/instructions", status_code=200)
@@ -85,8 +106,22 @@ async def end_conversation(request: Call, data: JSONBody[Live]) -> None:
     await _conversation(request, data).end()
 
 
+@get("/client")
+async def client_definition(request: Call) -> dict[str, Any]:
+    """The part of agent.toml with which `RemoteMemory` fills in instructions and reads identities."""
+    agent = request.hosted.agent
+    fields = {name: getattr(agent, name) for name in _FOR_CLIENTS}
+    definition: dict[str, Any] = msgspec.to_builtins(Agent(**fields))
+    return definition
+
+
 def _conversation(request: Call, data: Live) -> LiveConversation:
-    return request.memory.conversation(data, data.id)
+    for id in data.state_owner or ():
+        check_ids(stateOwner=id)
+    handle = request.memory.conversation(
+        data, data.id, channel=data.conversation_channel, state_owner=data.state_owner
+    )
+    return handle.stand_in(is_group=data.group, was_identified=data.was_identified)
 
 
 def _rendered(request: Call, who: Identity, context: Context, child: str | None) -> Instructions:
@@ -102,7 +137,10 @@ def _noted(request: Call, who: Identity, context: Context) -> Context:
 ROUTES = [
     Router(
         AGENT,
-        route_handlers=[recall, instructions, remember, add_messages, live_instructions, end_conversation],
+        route_handlers=[
+            *(recall, instructions, remember, client_definition),
+            *(add_messages, live_instructions, end_conversation),
+        ],
         opt=allow("runtime"),
     )
 ]
