@@ -241,7 +241,8 @@ def _parameter_problems(parameter: dict[str, Any], max_values: int) -> Iterator[
     if (values := parameter.get("values")) is None:
         return
     if not 1 <= len(values) <= max_values:
-        yield f"values: must be 1 to {max_values} values, not {len(values)}; max_values raises the limit"
+        remedy = "; max_values raises the limit" if values else ""
+        yield f"values: must be 1 to {max_values} values, not {len(values)}{remedy}"
     seen = set()
     for index, value in enumerate(values):
         spelling = (type_of(value), value.strip().casefold() if isinstance(value, str) else value)

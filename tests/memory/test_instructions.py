@@ -77,8 +77,10 @@ def test_rendering_changes_only_variables(template):
 
 
 def test_a_misspelt_variable_is_noticed():
-    agent = replace(AGENT, instructions="/customername /Tire /Tier /help")
+    text = "/customername /Tire /Tier (/room) and/or /a/b https://a.example/c 1 /2"
+    agent = replace(AGENT, instructions=text)
     assert misspelt_variables(agent) == [
         "/customername is not a variable, so it stays as it is; did you mean /customerName?",
         "/Tire is not a variable, so it stays as it is; did you mean /Tier?",
+        "/room is not a variable, so it stays as it is",
     ]

@@ -2,7 +2,9 @@
 
 import asyncio
 import base64
+import io
 
+import openpyxl
 import pytest
 
 from regulars import Agent
@@ -100,6 +102,30 @@ async def test_a_deleted_agent_is_not_served_and_its_memory_still_expires(admin,
     assert (await admin.put(HOTEL, json=hotel(), headers=CREATE)).status_code == 200
 
 
+async def test_an_agent_with_a_deleted_ones_name_starts_afresh(admin, storage):
+    await admin.put(HOTEL, json=hotel(), headers=CREATE)
+    await say(admin, "name: Nadia", agent=HOTEL)
+    await say(admin, "name: Tom")
+    await admin.post(
+        f"{HOTEL}/state/write", json={"key": "a/users/b", "value": {"n": "Nadia"}}, headers=CREATE
+    )
+    await admin.put(f"{HOTEL}/switch", json={"on": False, "confirm": True})
+    await admin.delete(HOTEL, headers={"If-Match": "*"})
+    await admin.put(HOTEL, json=hotel(), headers=CREATE)
+    assert (await admin.post(f"{HOTEL}/recall", json=CALLER)).json()["status"] == "new"
+    assert "Nadia" not in await stored(storage)
+    assert (await admin.post(f"{SHOP}/recall", json=CALLER)).json()["customerName"] == "Tom"
+
+
+async def test_memory_that_a_file_took_over_from_a_deleted_agent_is_not_erased(admin, storage):
+    await admin.put(HOTEL, json=hotel(), headers=CREATE)
+    await admin.delete(HOTEL, headers={"If-Match": "*"})
+    async with hosting(storage, [Agent("Hôtel 2")]) as other:
+        await say(other.bearing(admin.secret), "name: Nadia", agent=HOTEL)
+    await admin.put(HOTEL, json=hotel(), headers=CREATE)
+    assert (await admin.post(f"{HOTEL}/recall", json=CALLER)).json()["customerName"] == "Nadia"
+
+
 async def test_problems_are_named_by_field(admin):
     draft = hotel(retentionDays=0, parameters=[ROOM | {"description": "short"}])
     checked = (await admin.post("/v1/drafts/check", json=draft)).json()
@@ -163,6 +189,32 @@ async def test_a_trial_names_bad_records_and_stops_at_its_limit(admin):
     assert (len(trial["conversations"]), trial["truncated"]) == (19, True)
     assert trial["conversations"][0]["error"]
     assert [each["place"] for each in trial["problems"]] == ["pasted:2"]
+
+
+def workbook(*rows):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("data", "headings", "speakers"),
+    [
+        (b"Agent: Hello, who is this?\nZoe: Hi, me\nDr Who: Hello", [], ["Zoe", "Dr Who"]),
+        (b'Wer;Was\nZoe;"Hi; me"\nSam;Hello', ["Wer", "Was"], []),
+        (b"speaker,text\nZoe,Hi\nagent,Hello", ["speaker", "text"], ["Zoe"]),
+        (b'{"messages": [{"role": "Zo\\u00e9", "text": "Hi"}]}', [], ["Zo\u00e9"]),
+        (workbook(["Wer", "Was"], ["Zoe", "Hi"]), ["Wer", "Was"], []),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", [], []),
+    ],
+    ids=["text", "headings", "sheet", "json", "workbook", "picture"],
+)
+async def test_a_trial_that_cannot_read_a_file_offers_its_own_names(admin, data, headings, speakers):
+    trial = (await admin.post(f"{SHOP}/try", json={"data": base64.b64encode(data).decode()})).json()
+    assert trial["problems"]
+    assert trial["outline"] == {"headings": headings, "speakers": speakers}
 
 
 async def test_two_agents_of_one_name_are_refused(storage):

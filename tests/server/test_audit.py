@@ -37,7 +37,9 @@ async def test_it_says_which_key_did_what_and_names_no_customer(host, admin, run
         ("view", desk.key.id, "key"),
         ("recall", runtime.key.id, "key"),
     ]
-    assert [entry["keyName"] for entry in await trail(admin, customer={"contactId": "C-7"})] == ["Floor 2"]
+    by_contact = await trail(admin, customer={"contactId": "C-7"})  # though the link has been erased
+    assert [entry["action"] for entry in by_contact] == ["forget", "export", "correct", "panel", "view"]
+    assert {entry["keyName"] for entry in by_contact} == {"Floor 2"}
     assert (await trail(admin))[0]["action"] == "switch_off"
     assert (await admin.post("/v1/agents/bank/audit", json={})).json()["entries"] == []
     kept = await stored(storage, "audit/")

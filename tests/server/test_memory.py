@@ -99,7 +99,7 @@ async def test_forget_needs_confirmation_and_leaves_nothing(runtime, desk, stora
     assert (await desk.post(f"{SHOP}/export", json=CALLER)).json()["memory"]["customerName"] == "Nadia"
     problem(await desk.post(f"{SHOP}/forget", json=CALLER), 400)
     assert (await recall(runtime))["status"] == "known"
-    assert (await desk.post(f"{SHOP}/forget", json=CALLER | {"confirm": True})).status_code == 204
+    assert (await desk.post(f"{SHOP}/forget", json=CALLER | {"confirm": True})).json()["held"]
     everything = await stored(storage)
     assert "Nadia" not in everything
     assert "4155550123" not in everything

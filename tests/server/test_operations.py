@@ -120,7 +120,7 @@ async def test_the_docs_page_has_every_route_and_loads_nothing(host):
     client = host.bearing()
     page, paths = (await client.get("/docs")).text, (await client.get("/openapi.json")).json()["paths"]
     assert all(f"{method.upper()} {path}<" in page for path in paths for method in paths[path])
-    assert not re.search(r"<script|<link|src=|https?://|url\(", page)
+    assert not re.search(r"<script|<link|src=|href=\"https?:|url\(", page)
     assert set(re.findall(r'href="#([^"]+)"', page)) <= set(re.findall(r'id="([^"]+)"', page))
 
 

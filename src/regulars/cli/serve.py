@@ -25,6 +25,12 @@ async def serve(
         ),
     ] = None,
     storage: StorageOption = DEFAULT_STORAGE,
+    llms: Annotated[
+        Path | None,
+        typer.Option(
+            envvar="REGULARS_LLMS", metavar="FILE", help="LLM endpoints that the console's agents may use."
+        ),
+    ] = None,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65_535, help="0 takes any free port.")] = 8000,
     rate: Annotated[int, typer.Option(min=1, help="Requests a minute that one key may make.")] = 600_000,
@@ -42,4 +48,4 @@ async def serve(
         warn(f"There is no {DEFAULT_CONFIG} here, so only agents that are made in the console are served.")
     if storage.startswith("memory:"):
         warn("warning: memory:// keeps nothing: a restart empties memory, state and keys")
-    await server.serve(files, storage, host=host, port=port, rate=rate)
+    await server.serve(files, storage, llms=llms, host=host, port=port, rate=rate)

@@ -38,6 +38,9 @@ class Profile(Struct, frozen=True, rename="camel"):
     opted_out: bool = False
     failed: int = 0
     """How many of their conversations could not be extracted."""
+    held: bool = False
+    """Whether `forget` would find anything, such as user state, which the context does not show."""
+    forgotten_at: datetime | None = None
 
 
 class Receipt(Struct, frozen=True, rename="camel"):
@@ -64,6 +67,8 @@ class Waiting(Struct, frozen=True, rename="camel"):
     accepted_at: datetime
     expires_at: datetime
     error: str | None
+    failures: int = 0
+    """The tries that count against it. With an `error` and none of these, the extractor is at fault."""
 
 
 async def profile(space: Keyspace, release: Release, who: Who, basis: Basis | None) -> Profile:
@@ -77,7 +82,16 @@ async def profile(space: Keyspace, release: Release, who: Who, basis: Basis | No
     failed = sum(
         pending.failed for record in customer.records.values() for pending in record.pending.values()
     )
-    return Profile(context, contact_id_of(customer), channels_of(customer), customer.has_opted_out, failed)
+    forgotten = max((record.forgotten_at for record in customer.records.values()), default=0)
+    return Profile(
+        context,
+        contact_id_of(customer),
+        channels_of(customer),
+        customer.has_opted_out,
+        failed,
+        held=await _holds_anything(space, customer),
+        forgotten_at=moment(forgotten) if forgotten else None,
+    )
 
 
 async def receipt(space: Keyspace, transaction: Transaction, who: Who) -> Receipt:
@@ -143,9 +157,8 @@ async def queue(space: Keyspace) -> AsyncIterator[Waiting]:
 
 def _waiting(key: str, transcript: Transcript) -> Waiting:
     accepted, expires = moment(transcript.accepted), moment(transcript.expires_at())
-    return Waiting(
-        key.rpartition("/")[2], transcript.conversation, transcript.state, accepted, expires, transcript.error
-    )
+    id, error, failures = key.rpartition("/")[2], transcript.error, transcript.failures
+    return Waiting(id, transcript.conversation, transcript.state, accepted, expires, error, failures)
 
 
 def contact_id_of(customer: Customer) -> str | None:

@@ -2,23 +2,25 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
-from contextlib import AsyncExitStack
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass, field
 from typing import Literal, Self
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from regulars.clock import DAY, YEAR
-from regulars.errors import ConfigError, ConflictError, NotFoundError, RegularsError
+from regulars.errors import ConfigError, ConflictError, InputError, NotFoundError, RegularsError
 from regulars.extraction.contract import Extractor
 from regulars.memory import Memory
-from regulars.schema import Agent
+from regulars.schema import LLM, Agent
+from regulars.server.llms import MissingLLM, not_offered
 from regulars.server.queue_depth import QueueDepth
 from regulars.state.store import StateStore
-from regulars.storage import ABSENT, Document, Put, Storage
-from regulars.storage.keys import escape
+from regulars.storage import ABSENT, Delete, Document, Put, Storage
+from regulars.storage.keys import escape, memory_prefix, state_prefix
 
 log = logging.getLogger("regulars.server")
 
@@ -33,6 +35,8 @@ class Definition(Struct, frozen=True):
     agent: Agent
     owner: Owner
     deleted: bool = False
+    llm: str | None = None
+    """The operator's name for the endpoint that a console's agent uses. Only the name is stored."""
 
 
 @dataclass(frozen=True)
@@ -45,10 +49,12 @@ class Hosted:
     state: StateStore
     queue_depth: QueueDepth
     resources: AsyncExitStack
+    other_extractors: dict[str | None, Extractor] = field(default_factory=dict)
 
     @property
     def agent(self) -> Agent:
-        return self.definition.agent
+        """With the chosen endpoint as its `llm`."""
+        return self.memory.agent
 
 
 class Agents:
@@ -58,10 +64,12 @@ class Agents:
         self,
         storage: Storage,
         given: Sequence[Definition],
+        llms: Mapping[str, LLM],
         *,
         extractor: Extractor | None = None,
         delegate: Callable[[str], None] | None = None,
     ) -> None:
+        self.llms = llms
         self._storage = storage
         self._given = given
         self._extractor = extractor
@@ -105,17 +113,36 @@ class Agents:
     def is_read_only(self, name: str) -> bool:
         return name in self._hosted and self._hosted[name].version is None
 
-    async def put(self, agent: Agent, version: str, *, deleted: bool = False) -> None:
-        """Store one of the console's agents, or raise `ConflictError` if it is no longer at `version`."""
-        key = _PREFIX + escape(agent.name)
+    async def put(self, definition: Definition, version: str) -> None:
+        """Store one of the console's agents, or raise `ConflictError` if it is no longer at `version`.
+
+        A new agent with a deleted one's name starts afresh, without that one's customers and state.
+        """
+        key = _PREFIX + escape(definition.agent.name)
         if version == ABSENT and (document := await self._storage.get(key)):
             if not _decode(document).deleted:
                 raise ConflictError("an agent with that name exists")
+            await self._erase_what_is_left(definition.agent.name, document)
             version = document.version
-        body = msgspec.json.encode(Definition(agent, "console", deleted))
-        expires = self._storage.clock() + YEAR + DAY if deleted else None  # past the longest retention
-        await self._storage.commit([Put(key, body, version, expires)])
+        expires = self._storage.clock() + YEAR + DAY  # past the longest retention
+        body = msgspec.json.encode(definition)
+        await self._storage.commit([Put(key, body, version, expires if definition.deleted else None)])
         await self.refresh()
+
+    async def other_extractor(self, hosted: Hosted, llm: str | None) -> Extractor:
+        """Return a named endpoint, or the local model for None, to try in place of the agent's own."""
+        from regulars.extraction.pipeline import open_extractor
+
+        if llm is None and self._extractor:
+            return self._extractor
+        if llm is not None and llm not in self.llms:
+            raise InputError(not_offered(llm))
+        if llm not in hosted.other_extractors:
+            agent = replace(hosted.agent, llm=None if llm is None else self.llms[llm])
+            extractor = await asyncio.to_thread(open_extractor, agent)
+            hosted.resources.push_async_callback(extractor.close)
+            hosted.other_extractors[llm] = extractor
+        return hosted.other_extractors[llm]
 
     async def refresh(self) -> None:
         """Catch up with the store. A file or code wins over a stored agent of the same name."""
@@ -144,11 +171,33 @@ class Agents:
             self._hosted[name] = await self._open(definition, document.version)
             if earlier:
                 self._retire(earlier)
+        elif definition.deleted:  # a file has taken over its memory, which no new agent may then erase
+            with suppress(ConflictError):
+                await self._storage.commit([Delete(document.key, document.version)])
+
+    async def _erase_what_is_left(self, name: str, deleted: Document) -> None:
+        # Every process has read the manifest's secret already, so that stays.
+        manifest = f"{memory_prefix(name)}manifest"
+        for prefix in (memory_prefix(name), state_prefix(name)):
+            cursor = None
+            while True:
+                page, cursor = await self._storage.page(prefix, cursor=cursor)
+                if (now := await self._storage.get(deleted.key)) is None or now.version != deleted.version:
+                    raise ConflictError("an agent with that name exists")  # this page may be the new one's
+                await self._storage.commit([Delete(each.key) for each in page if each.key != manifest])
+                await asyncio.sleep(0)  # a local store never suspends, and recalls are waiting
+                if cursor is None:
+                    break
+        await self._storage.purge()
 
     async def _open(self, definition: Definition, version: str | None) -> Hosted:
         agent, delegate = definition.agent, self._delegate
+        extractor = self._extractor
+        if definition.llm is not None:
+            agent = replace(agent, llm=self.llms.get(definition.llm))
+            extractor = extractor if agent.llm else MissingLLM(definition.llm)
         async with AsyncExitStack() as resources:
-            extractor = None if delegate else self._extractor or await _own_extractor(agent, resources)
+            extractor = None if delegate else extractor or await _own_extractor(agent, resources)
             opening = Memory.open(agent, self._storage, extractor=extractor, worker=delegate is None)
             memory = await resources.enter_async_context(opening)
             if delegate:

@@ -10,10 +10,11 @@ from litestar.datastructures import State
 
 from regulars.config import DEFAULT_STORAGE, AgentSource, load_agent
 from regulars.extraction.contract import Extractor
-from regulars.schema import Agent
+from regulars.schema import LLM, Agent
 from regulars.server import console, limits, openapi, problems, routes
 from regulars.server.agents import Definition
 from regulars.server.auth.keys import Key, Keys
+from regulars.server.llms import LLMSource, load_llms
 from regulars.server.request import SERVICE
 from regulars.server.service import Service
 from regulars.server.telemetry import Receive, Scope, Send, Telemetry
@@ -24,18 +25,20 @@ def create_app(
     agents: Sequence[AgentSource] = (),
     storage: str | Storage = DEFAULT_STORAGE,
     *,
+    llms: LLMSource | None = None,
     extractor: Extractor | None = None,
     rate: int = limits.KEY_RATE,
 ) -> "App":
     """The service for these agents, given as paths or objects, and for those that the console has stored.
 
-    A `Storage` object must be open. `extractor` serves every agent in place of its own, and `rate` is the
-    number of requests a minute that one key may make.
+    A `Storage` object must be open. `llms` names the endpoints that the console's agents may use.
+    `extractor` serves every agent in place of its own, and `rate` is the number of requests a minute that
+    one key may make.
     """
     definitions = [
         Definition(load_agent(each), "code" if isinstance(each, Agent) else "file") for each in agents
     ]
-    return App(definitions, storage, extractor, rate)
+    return App(definitions, load_llms(llms or {}), storage, extractor, rate)
 
 
 class App:
@@ -47,11 +50,12 @@ class App:
     def __init__(
         self,
         definitions: Sequence[Definition],
+        llms: dict[str, LLM],
         storage: str | Storage,
         extractor: Extractor | None,
         rate: int,
     ) -> None:
-        self._open_service = partial(Service.open, definitions, storage, extractor, rate)
+        self._open_service = partial(Service.open, definitions, llms, storage, extractor, rate)
         self._service: Service | None = None
         self._resources = AsyncExitStack()
         self._telemetry = Telemetry()

@@ -20,6 +20,7 @@ from msgspec import Struct
 from regulars import phone
 from regulars.clock import DAY, MINUTE
 from regulars.conversation import VOICE, Identity
+from regulars.memory import Channel
 from regulars.memory.customers.identity import channel_of
 from regulars.schema import Agent
 from regulars.server.auth.access import Caller, Via
@@ -38,7 +39,8 @@ _MINUTES_PER_PAGE = 100  # bounds the work of one request whose filter matches l
 
 Action = Literal[
     "recall", "view", "correct", "close_intent", "link", "unlink", "opt_out", "opt_in", "export", "forget",
-    "panel", "switch_on", "switch_off", "define", "delete", "retry", "authenticate",
+    "panel", "switch_on", "switch_off", "define", "delete", "retry", "set_request", "add_note", "reword",
+    "remove", "forget_conversation", "load_contacts", "list_promises", "authenticate",
 ]  # fmt: skip
 
 _Like = tuple[str, Action, str, Via, str | None, str | None]
@@ -46,7 +48,10 @@ _Like = tuple[str, Action, str, Via, str | None, str | None]
 
 
 class AuditEntry(Struct, rename="camel", gc=False):
-    """`count` actions that were alike, the first of them at `at`."""
+    """`count` actions that were alike, the first of them at `at`.
+
+    `linked` has the digests of the customer's other identities at that time, which outlast a `forget`.
+    """
 
     at: datetime
     action: Action
@@ -57,6 +62,7 @@ class AuditEntry(Struct, rename="camel", gc=False):
     customer: str | None
     contact: str | None
     count: int
+    linked: tuple[str, ...] = ()
 
 
 class AuditPage(Struct, frozen=True):
@@ -74,14 +80,24 @@ class Audit:
         self._unsaved: dict[_Like, AuditEntry] = {}
         self._saving = asyncio.Lock()
 
-    def record(self, agent: Agent, caller: Caller, action: Action, identity: Identity | None = None) -> None:
+    def record(
+        self,
+        agent: Agent,
+        caller: Caller,
+        action: Action,
+        identity: Identity | None = None,
+        linked: Sequence[Identity] = (),
+    ) -> None:
         key, digests = caller.key, self._digests(agent, identity) if identity else (None, None)
         like = (agent.name, action, key.id, caller.via, *digests)
         if entry := self._unsaved.get(like):
             entry.count += 1
         elif len(self._unsaved) < MAX_UNSAVED:
             at = datetime.fromtimestamp(self._storage.clock(), UTC)
-            self._unsaved[like] = AuditEntry(at, action, key.id, key.name, key.role, caller.via, *digests, 1)
+            others = tuple(sorted(self._all_digests(agent, linked).difference(digests))) if linked else ()
+            self._unsaved[like] = AuditEntry(
+                at, action, key.id, key.name, key.role, caller.via, *digests, 1, others
+            )
         else:
             if not self.dropped:
                 log.error("the store has refused the audit trail for so long that entries are being dropped")
@@ -112,7 +128,7 @@ class Audit:
         await self.save()
         latest = self._storage.clock() + MINUTE
         until = min(before.timestamp(), latest) if before else latest
-        wanted = {digest for identity in about for digest in self._digests(agent, identity) if digest}
+        wanted = self._all_digests(agent, about)
         shelves = {_shelf(agent.name, recalls=False), _shelf(agent.name, recalls=recalls)}
         entries: list[AuditEntry] = []
         minutes_read = 0
@@ -122,7 +138,7 @@ class Audit:
                     entry
                     for entry in batch
                     if entry.at.timestamp() < until
-                    and (not about or entry.customer in wanted or entry.contact in wanted)
+                    and (not about or not wanted.isdisjoint((entry.customer, entry.contact, *entry.linked)))
                 )
                 entries = _newest(entries, limit)
             minutes_read += 1
@@ -158,14 +174,23 @@ class Audit:
                 yield msgspec.json.decode(document.body, type=list[AuditEntry])
                 await asyncio.sleep(0)  # a local store never suspends, and recalls are waiting
 
+    def _all_digests(self, agent: Agent, identities: Sequence[Identity]) -> set[str]:
+        return {digest for identity in identities for digest in self._digests(agent, identity) if digest}
+
     def _digests(self, agent: Agent, identity: Identity) -> tuple[str | None, str | None]:
         channel, user, contact = channel_of(identity).lower(), identity.user, identity.contact_id
         if user and channel == VOICE and not (user[0] == "+" and user[1:].isdecimal()):
-            user = phone.e164(user, agent.region)
+            user = phone.e164(user, agent.region, international=identity.international)
         return (
             self._tokens.digest("customer", agent.name, channel, user) if user else None,
             self._tokens.digest("contact", agent.name, contact) if contact else None,
         )
+
+
+def identities(contact_id: str | None, channels: Sequence[Channel]) -> list[Identity]:
+    """Return every way to name a customer alone, from what their profile or a receipt says."""
+    own = [Identity(each.channel, each.user) for each in channels if not each.shared]
+    return [Identity(contact_id=contact_id), *own]
 
 
 def _shelf(agent: str, *, recalls: bool) -> str:

@@ -21,6 +21,7 @@ from msgspec import Struct
 
 from regulars import errors
 from regulars.errors import ExtractorUnavailableError, RegularsError
+from regulars.schema import LLM
 from regulars.server.agents import Agents, Definition
 from regulars.server.periodic import repeating
 from regulars.server.problems import log_unexpected
@@ -40,6 +41,7 @@ _MAX_LINE_BYTES = 100_000_000
 class _Setup(Struct):
     storage: str
     definitions: Sequence[Definition]
+    llms: dict[str, LLM]
 
 
 class _Wake(Struct, tag=True):
@@ -63,9 +65,9 @@ class _Reply(Struct):
 class Background:
     """The service's end."""
 
-    def __init__(self, storage: str, definitions: Sequence[Definition]) -> None:
+    def __init__(self, storage: str, definitions: Sequence[Definition], llms: dict[str, LLM]) -> None:
         self.restarts = 0
-        self._setup = _Setup(storage, definitions)
+        self._setup = _Setup(storage, definitions, llms)
         self._folder = Path.cwd()  # a SQLite URL may be relative
         self._numbers = itertools.count()
         self._replies: dict[int, asyncio.Future[_Reply]] = {}
@@ -182,7 +184,7 @@ def _make_way() -> None:
 async def _work(setup: _Setup, replies: BinaryIO) -> None:
     async with (
         open_storage(setup.storage) as storage,
-        Agents(storage, setup.definitions) as agents,
+        Agents(storage, setup.definitions, setup.llms) as agents,
         repeating(agents.refresh, "definitions may be out of date"),
     ):
         trials: set[asyncio.Task[None]] = set()
@@ -201,7 +203,8 @@ async def _work(setup: _Setup, replies: BinaryIO) -> None:
 
 async def _answer(agents: Agents, order: _Try, replies: BinaryIO) -> None:
     try:
-        reply = _Reply(order.number, await try_out(await agents.get(order.agent, fresh=True), order.upload))
+        hosted = await agents.get(order.agent, fresh=True)
+        reply = _Reply(order.number, await try_out(agents, hosted, order.upload))
     except RegularsError as error:
         reply = _Reply(order.number, error=(type(error).__name__, str(error)))
     except Exception as error:

@@ -5,6 +5,8 @@ a struct whose default is a dict, and its pages load their scripts from a CDN.
 """
 
 import inspect
+import json
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
@@ -14,11 +16,13 @@ from typing import Any, get_args, get_origin
 
 import jinja2
 import msgspec
-from litestar import Litestar, MediaType, Response, Router, get
+from litestar import Litestar, MediaType, Request, Response, Router, get
 from litestar.handlers import HTTPRouteHandler
 from litestar.params import QueryParameter
 
 from regulars.server import problems, routes
+from regulars.server.examples import EXAMPLES
+from regulars.server.request import root_url
 
 Json = dict[str, Any]
 
@@ -32,8 +36,12 @@ def document() -> Json:
 
 
 @get("/docs", sync_to_thread=True)
-def page() -> Response[str]:
-    return Response(_page(), media_type=MediaType.HTML, headers={"Content-Security-Policy": _POLICY})
+def page(request: Request[Any, Any, Any]) -> Response[str]:
+    return Response(
+        _page(root_url(request, "/docs")),
+        media_type=MediaType.HTML,
+        headers={"Content-Security-Policy": _POLICY},
+    )
 
 
 router = Router("/", route_handlers=[document, page])
@@ -64,15 +72,26 @@ def _document() -> Json:
     }
 
 
-@cache
-def _page() -> str:
-    template = Path(__file__).with_name("docs.html").read_text(encoding="utf-8")
-    groups = defaultdict(list)
+def _page(root: str) -> str:
+    groups, by_name = defaultdict(list), {}
     for path, methods in _document()["paths"].items():
         for method, operation in methods.items():
             groups[operation["tags"][0]].append((method.upper(), path, operation))
+            by_name[operation["operationId"]] = path, operation["description"]
+    examples = [(by_name[name][1], _curl(by_name[name][0], body)) for name, body in EXAMPLES.items()]
     schemas = _document()["components"]["schemas"]
-    return jinja2.Environment(autoescape=True).from_string(template).render(groups=groups, schemas=schemas)
+    return _template().render(root=shlex.quote(root), examples=examples, groups=groups, schemas=schemas)
+
+
+@cache
+def _template() -> jinja2.Template:
+    source = Path(__file__).with_name("docs.html").read_text(encoding="utf-8")
+    return jinja2.Environment(autoescape=True).from_string(source)
+
+
+def _curl(path: str, body: Json) -> str:
+    address, headers = f"$URL{path.format(name='$AGENT')}", '-H "Authorization: Bearer $KEY"'
+    return f'curl "{address}" {headers} \\\n  --json {shlex.quote(json.dumps(body))}'
 
 
 def _operations() -> Iterator[tuple[str, str, HTTPRouteHandler]]:
@@ -108,10 +127,10 @@ def _operation(path: str, handler: HTTPRouteHandler, schema_of: dict[Any, Json])
         "responses": {str(status.value): success, "default": failure},
     }
     if body:
-        operation["requestBody"] = {
-            "required": True,
-            "content": {"application/json": {"schema": schema_of[body]}},
-        }
+        content = {"schema": schema_of[body]}
+        if example := EXAMPLES.get(handler.handler_name):
+            content["example"] = example
+        operation["requestBody"] = {"required": True, "content": {"application/json": content}}
     return operation
 
 

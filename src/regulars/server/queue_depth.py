@@ -17,11 +17,14 @@ _WAIT_SECONDS = 0.25
 
 
 class QueueCount(Struct, frozen=True, rename="camel"):
+    """`paused` says why the extractor cannot be used, while that keeps conversations queued."""
+
     live: int
     queued: int
     failed: int
     oldest_queued_at: datetime | None
     counted_at: datetime
+    paused: str | None
 
 
 class QueueDepth:
@@ -46,13 +49,14 @@ class QueueDepth:
 
     async def _count(self) -> QueueCount:
         states: Counter[str] = Counter()
-        oldest = None
+        oldest = paused = None
         async for waiting in self._memory.queue():
             states[waiting.state] += 1
             if waiting.state == "queued":
                 oldest = min(oldest or waiting.accepted_at, waiting.accepted_at)
+                paused = paused or (None if waiting.failures else waiting.error)
             await asyncio.sleep(0)  # a local store never suspends, and recalls are waiting
         self._kept_until = time.monotonic() + (states.total() - _ALWAYS_RECOUNTED) / _READS_PER_SECOND
         now = moment(self._memory.storage.clock())
-        self._last = QueueCount(states["live"], states["queued"], states["failed"], oldest, now)
+        self._last = QueueCount(states["live"], states["queued"], states["failed"], oldest, now, paused)
         return self._last

@@ -4,15 +4,13 @@ from contextlib import suppress
 from typing import Any
 
 from litestar import Request
-from litestar.exceptions import (
-    HTTPException,
-)
+from litestar.exceptions import HTTPException
 
 from regulars.conversation import Identity
 from regulars.errors import InputError, StorageError, TooLargeError
-from regulars.memory import Memory
+from regulars.memory import Memory, Profile, Receipt
 from regulars.server.agents import Hosted
-from regulars.server.audit import Action
+from regulars.server.audit import Action, identities
 from regulars.server.auth.access import Caller
 from regulars.server.bodies import decode
 from regulars.server.service import Service
@@ -53,24 +51,24 @@ class Call(Request[Any, Any, Any]):
 
     @property
     def root_url(self) -> str:
-        """Where the client reaches the app. Frameworks differ in how they tell a mounted app its prefix."""
-        path, _, _ = self.scope["raw_path"].decode("latin-1").rpartition("/v1/agents/")
-        try:
-            return f"{self.url.scheme}://{self.url.netloc}{path}"
-        except ValueError:
-            raise InputError("the Host header is malformed") from None
+        return root_url(self, "/v1/agents/")
 
     def raw_header(self, name: bytes) -> bytes:
         """Without building `headers`, which would cost a tenth of a recall."""
         return dict(self.scope["headers"]).get(name, b"")
 
-    def note(self, action: Action, identity: Identity | None = None) -> None:
-        """Add to the audit trail, which is written within a second."""
-        self.service.audit.record(self.hosted.agent, self.caller, action, identity)
+    def note(
+        self, action: Action, identity: Identity | None = None, whose: Profile | Receipt | None = None
+    ) -> None:
+        """Add to the audit trail, which is written within a second. `whose` adds the linked identities."""
+        linked = identities(whose.contact_id, whose.channels) if whose is not None else ()
+        self.service.audit.record(self.hosted.agent, self.caller, action, identity, linked)
 
-    async def note_now(self, action: Action, identity: Identity | None = None) -> None:
+    async def note_now(
+        self, action: Action, identity: Identity | None = None, whose: Profile | Receipt | None = None
+    ) -> None:
         """Like `note`, and written before the answer goes out, for what is rare and matters most."""
-        self.note(action, identity)
+        self.note(action, identity, whose)
         with suppress(StorageError):  # the action is done, and its entry waits for the store
             await self.service.audit.save()
 
@@ -109,6 +107,18 @@ class Call(Request[Any, Any, Any]):
                 "send If-Match with the ETag that you read, or If-None-Match: * to create", status_code=428
             )
         return None if tag == "*" else tag
+
+
+def root_url(request: Request[Any, Any, Any], route: str) -> str:
+    """Return where the client reaches the app, from a request whose own path starts with `route`.
+
+    Frameworks differ in how they tell a mounted app its prefix, so it is read from the path.
+    """
+    path, _, _ = request.scope["raw_path"].decode("latin-1").rpartition(route)
+    try:
+        return f"{request.url.scheme}://{request.url.netloc}{path}"
+    except ValueError:
+        raise InputError("the Host header is malformed") from None
 
 
 def _extras(request: Call) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from regulars.config import DEFAULT_STORAGE, AgentSource
 from regulars.errors import RegularsError
 from regulars.server import limits
 from regulars.server.app import create_app
+from regulars.server.llms import LLMSource
 from regulars.server.welcome import welcome
 from regulars.storage import Storage
 
@@ -25,6 +26,7 @@ async def serve(
     agents: Sequence[AgentSource] = (),
     storage: str | Storage = DEFAULT_STORAGE,
     *,
+    llms: LLMSource | None = None,
     host: str = "127.0.0.1",
     port: int = 8000,
     rate: int = limits.KEY_RATE,
@@ -33,7 +35,7 @@ async def serve(
 
     The first start on a store with no admin key makes one, and prints it with a sign-in link.
     """
-    app = create_app(agents, storage, rate=rate)
+    app = create_app(agents, storage, llms=llms, rate=rate)
     # Uvicorn's own access log would show whatever a client put in a URL.
     config = uvicorn.Config(
         app,

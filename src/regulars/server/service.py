@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from regulars.extraction.contract import Extractor
+from regulars.schema import LLM
 from regulars.server.agents import Agents, Definition, Hosted
 from regulars.server.audit import Audit
 from regulars.server.auth.access import Access
@@ -32,19 +33,23 @@ class Service:
     @classmethod
     @asynccontextmanager
     async def open(
-        cls, definitions: Sequence[Definition], storage: str | Storage, extractor: Extractor | None, rate: int
+        cls,
+        definitions: Sequence[Definition],
+        llms: dict[str, LLM],
+        storage: str | Storage,
+        extractor: Extractor | None,
+        rate: int,
     ) -> AsyncIterator[Self]:
         async with AsyncExitStack() as stack:
             background = None
             if isinstance(url := storage, str):
                 storage = await stack.enter_async_context(open_storage(url))
                 if extractor is None and not url.startswith("memory:"):  # no other process can reach those
-                    background = Background(url, definitions)
+                    background = Background(url, definitions, llms)
             assert isinstance(storage, Storage)
             keys = await Keys.open(storage)
-            agents = Agents(
-                storage, definitions, extractor=extractor, delegate=background.wake if background else None
-            )
+            delegate = background.wake if background else None
+            agents = Agents(storage, definitions, llms, extractor=extractor, delegate=delegate)
             await stack.enter_async_context(agents)
             if background:
                 await stack.enter_async_context(background)
@@ -60,4 +65,4 @@ class Service:
     async def try_out(self, hosted: Hosted, upload: Upload) -> Trial:
         if self.background:
             return await self.background.try_out(hosted.agent.name, upload)
-        return await try_out(hosted, upload)
+        return await try_out(self.agents, hosted, upload)

@@ -3,7 +3,7 @@
 import asyncio
 from itertools import islice
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
 from regulars.conversation import Message
@@ -12,8 +12,9 @@ from regulars.extraction.contract import Extraction, Finding, Request
 from regulars.extraction.summary import customer_language, summarise
 from regulars.extraction.text import one_line
 from regulars.schema import Agent
-from regulars.server.agents import Hosted
+from regulars.server.agents import Agents, Hosted
 from regulars.transcripts import BadRecord, Entry, ReadOptions, read_bytes
+from regulars.transcripts.outline import Outline, outline_of
 
 MAX_RECORDS = 20
 
@@ -29,12 +30,16 @@ class UploadOptions(Struct, frozen=True, rename="camel", forbid_unknown_fields=T
 
 
 class Upload(Struct, frozen=True):
-    """Pasted `text`, or the `data` of a file, in any transcript format."""
+    """Pasted `text`, or the `data` of a file, in any transcript format.
+
+    `llm` tries one of the operator's endpoints, or with null the local model, in place of the agent's own.
+    """
 
     text: str | None = None
     data: bytes | None = None
     filename: str = "pasted"
     options: UploadOptions = UploadOptions()
+    llm: str | UnsetType | None = UNSET
 
 
 class TriedExtraction(Struct, frozen=True):
@@ -56,29 +61,39 @@ class TriedConversation(Struct, frozen=True):
 
 
 class Trial(Struct, frozen=True):
-    """`truncated` says that there were more records than are tried at once."""
+    """`truncated` says that there were more records than are tried at once.
+
+    With `problems`, the `outline` has the file's own labels and headings, to name in `options`.
+    """
 
     conversations: list[TriedConversation]
     problems: list[BadRecord]
     advice: list[str]
     truncated: bool
+    outline: Outline
 
 
-async def try_out(hosted: Hosted, upload: Upload) -> Trial:
-    records = await asyncio.to_thread(_read, upload)
+async def try_out(agents: Agents, hosted: Hosted, upload: Upload) -> Trial:
+    from regulars.extraction.pipeline import preview
+
+    records, outline = await asyncio.to_thread(_read, upload)
     entries = [record for record in records[:MAX_RECORDS] if isinstance(record, Entry)]
-    results = await hosted.memory.preview([entry.conversation for entry in entries])
-    agent = hosted.memory.agent
+    agent, tried = hosted.agent, [entry.conversation for entry in entries]
+    if upload.llm is UNSET:
+        results, advice = await hosted.memory.preview(tried), await hosted.memory.advice()
+    else:
+        extractor = await agents.other_extractor(hosted, upload.llm)
+        results, advice = await preview(extractor, agent, tried), await extractor.advice()
     messages = await asyncio.to_thread(lambda: [_as_quoted(e.conversation.messages, agent) for e in entries])
     conversations = [
         TriedConversation(entry.conversation.effective_id, entry.place, redacted, *_shown(result, redacted))
         for entry, redacted, result in zip(entries, messages, results, strict=True)
     ]
     problems = [record for record in records[:MAX_RECORDS] if isinstance(record, BadRecord)]
-    return Trial(conversations, problems, await hosted.memory.advice(), len(records) > MAX_RECORDS)
+    return Trial(conversations, problems, advice, len(records) > MAX_RECORDS, outline)
 
 
-def _read(upload: Upload) -> list[Entry | BadRecord]:
+def _read(upload: Upload) -> tuple[list[Entry | BadRecord], Outline]:
     given = upload.options
     if upload.text is not None and upload.data is None:
         data, encoding = upload.text.encode(), "utf-8"
@@ -93,7 +108,9 @@ def _read(upload: Upload) -> list[Entry | BadRecord]:
         date_order=given.date_order,
         encoding=encoding,
     )
-    return list(islice(read_bytes(data, upload.filename[:200], options), MAX_RECORDS + 1))
+    records = list(islice(read_bytes(data, upload.filename[:200], options), MAX_RECORDS + 1))
+    is_unclear = any(isinstance(record, BadRecord) for record in records)
+    return records, outline_of(data, options) if is_unclear else Outline()
 
 
 def _as_quoted(messages: list[Message], agent: Agent) -> list[Message]:

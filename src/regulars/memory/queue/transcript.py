@@ -130,6 +130,7 @@ class Transcript(Stored):
 
     def make_ready(self) -> None:
         self.state, self.claim, self.claims, self.not_before, self.failures = "queued", None, 0, 0, 0
+        self.error = None
 
 
 def set_aside_pages(space: Keyspace, transaction: Transaction, key: str, transcript: Transcript) -> None:

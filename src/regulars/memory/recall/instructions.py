@@ -45,18 +45,20 @@ def render(template: str, agent: Agent, context: Context) -> str:
 
 
 def misspelt_variables(agent: Agent) -> list[str]:
-    """A warning for each name in the instructions that is almost a variable."""
+    """Return a warning for each `/Name` in the instructions that is no variable, such as a deleted one."""
     from difflib import get_close_matches
 
     known = {fold(name): name for name in variables(agent)}
     templates = [agent.instructions, *(child.instructions for child in agent.descendants())]
     unresolved = " ".join(render(template, agent, Context("new")) for template in templates)
-    used = dict.fromkeys(re.findall(rf"(?<!\S)/(\w+){_AFTER}", unresolved))
-    return [
-        f"/{name} is not a variable, so it stays as it is; did you mean /{known[near]}?"
-        for name in used
-        for near in get_close_matches(fold(name), known, n=1, cutoff=0.7)
-    ]
+    used = re.findall(rf"{_URL}|{_BEFORE}/([^\W\d_][\w\u0e31-\u0e4e]*+){_AFTER}", unresolved)
+
+    def warning(name: str) -> str:
+        near = get_close_matches(fold(name), known, n=1, cutoff=0.7)
+        hint = f"; did you mean /{known[near[0]]}?" if near else ""
+        return f"/{name} is not a variable, so it stays as it is{hint}"
+
+    return [warning(name) for name in dict.fromkeys(used) if name]
 
 
 def _plain_notes(agent: Agent) -> str:

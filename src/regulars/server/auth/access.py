@@ -4,6 +4,7 @@ A pass is a sign-in link, a console session or a panel token. It expires, and it
 """
 
 import time
+from datetime import datetime
 from typing import Literal
 
 import msgspec
@@ -30,6 +31,8 @@ class Panel(Struct, frozen=True):
     agent: str
     identity: Identity
     expires: float
+    forgotten_at: datetime | None = None
+    """When they had last been forgotten. The panel ends if that happens again."""
 
 
 class Caller(Struct, frozen=True):
@@ -71,9 +74,10 @@ class Access:
         """The token of a sign-in link."""
         return await self._issue("link", key, LINK_SECONDS)
 
-    async def panel(self, key: Key, agent: str, identity: Identity, seconds: float) -> tuple[str, Panel]:
-        panel = Panel(agent, identity, self._storage.clock() + seconds)
-        return await self._issue("panel", key, seconds, msgspec.json.encode(panel)), panel
+    async def panel(self, key: Key, panel: Panel) -> str:
+        """Return the token of a panel."""
+        seconds = panel.expires - self._storage.clock()
+        return await self._issue("panel", key, seconds, msgspec.json.encode(panel))
 
     async def sign_in(self, secret: str) -> tuple[str, Key] | None:
         """A session for a key or a link's token, which this uses up."""

@@ -5,12 +5,23 @@ from litestar import Router
 from regulars.server.auth.guard import allow, guard
 from regulars.server.platforms import routes as platforms
 from regulars.server.request import Call
-from regulars.server.routes import agents, conversations, customers, keys, operations, panel, sessions, state
+from regulars.server.routes import (
+    agents,
+    business,
+    conversations,
+    customers,
+    keys,
+    operations,
+    panel,
+    sessions,
+    state,
+)
 
 _GROUPS = {
     "Conversations": conversations,
     "Customers": customers,
     "Platforms": platforms,
+    "Business": business,
     "Panel": panel,
     "Agents": agents,
     "State": state,

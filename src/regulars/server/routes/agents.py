@@ -8,14 +8,15 @@ from litestar import Response, delete, get, post, put
 from litestar.exceptions import HTTPException, PermissionDeniedException
 from litestar.params import FromPath, JSONBody
 from msgspec import Struct
+from msgspec.structs import replace
 
 from regulars.config import DESCRIPTION_LENGTH, MAX_VALUE, to_toml
 from regulars.conversation import Identity
 from regulars.errors import ConfigError, ConflictError, NotFoundError
 from regulars.memory import Context
 from regulars.memory.recall.instructions import misspelt_variables, render, template_of, variables
-from regulars.schema import Agent, Parameter
-from regulars.server.agents import Hosted, Owner
+from regulars.schema import Parameter
+from regulars.server.agents import Definition, Hosted, Owner
 from regulars.server.auth.guard import allow
 from regulars.server.drafts import Draft, as_json, sample_context
 from regulars.server.problems import FieldProblem, by_field
@@ -35,6 +36,13 @@ class Summary(Struct, frozen=True, rename="camel"):
     children: list[str]
     retention_days: float
     extractor: Literal["local", "llm"]
+    llm: str | None
+    """The operator's name for its endpoint, or the model that its file names."""
+
+
+class OfferedLLM(Struct, frozen=True):
+    name: str
+    model: str
 
 
 class Defined(Struct, frozen=True):
@@ -77,6 +85,7 @@ class SwitchChange(Switch, frozen=True):
 
 async def summary(hosted: Hosted) -> Summary:
     agent = hosted.agent
+    llm = hosted.definition.llm or (agent.llm.model if agent.llm else None)
     return Summary(
         name=agent.name,
         owner=hosted.definition.owner,
@@ -85,7 +94,8 @@ async def summary(hosted: Hosted) -> Summary:
         variables=list(variables(agent)),
         children=[child.name for child in agent.descendants()],
         retention_days=agent.retention_days,
-        extractor="llm" if agent.llm else "local",
+        extractor="llm" if llm else "local",
+        llm=llm,
     )
 
 
@@ -95,6 +105,12 @@ async def list_agents(request: Call) -> list[Summary]:
     agents, key = request.service.agents, request.caller.key
     await agents.refresh()
     return [await summary(hosted) for hosted in agents.all() if key.reaches(hosted.agent.name)]
+
+
+@get("/v1/llms")
+async def list_llms(request: Call) -> list[OfferedLLM]:
+    """The LLM endpoints that the service was started with. A definition's `llm` may name one."""
+    return [OfferedLLM(name, llm.model) for name, llm in request.service.agents.llms.items()]
 
 
 @get(AGENT)
@@ -107,24 +123,25 @@ async def get_agent(request: Call, name: FromPath[str]) -> Response[Defined]:
 async def put_agent(request: Call, name: FromPath[str], data: JSONBody[Draft]) -> Response[Defined]:
     """Create one of the console's agents with `If-None-Match: *`, or change it with `If-Match`."""
     version = await _version(request, name)
-    agent = await asyncio.to_thread(data.storable)
-    if agent.name != name:
+    definition = await asyncio.to_thread(data.storable, request.service.agents.llms)
+    if definition.agent.name != name:
         raise ConfigError("name: must be the one in the URL, as an agent's memory is kept under its name")
-    await _store(request, agent, version, "define")
+    await _store(request, definition, version)
     return _defined(await request.service.agents.get(name))
 
 
 @delete(AGENT, opt=CONDITIONAL)
 async def delete_agent(request: Call, name: FromPath[str]) -> None:
-    """Stop serving one of the console's agents, with `If-Match`. What it remembered expires as usual."""
-    await _store(request, request.hosted.agent, await _version(request, name) or "-", "delete")
+    """Stop serving a console's agent, with `If-Match`. A new agent of that name starts afresh."""
+    deleted = replace(request.hosted.definition, deleted=True)
+    await _store(request, deleted, await _version(request, name) or "-")
 
 
 @post("/v1/drafts/check", status_code=200)
-async def check_draft(data: JSONBody[Draft]) -> Verdict:
-    """Every problem that would keep a draft from being saved, and variables that look misspelt."""
+async def check_draft(request: Call, data: JSONBody[Draft]) -> Verdict:
+    """Every problem that would keep a draft from being saved, and names that are no variable."""
     try:
-        agent = await asyncio.to_thread(data.storable)
+        agent = (await asyncio.to_thread(data.storable, request.service.agents.llms)).agent
     except ConfigError as error:
         return Verdict(by_field(error), [], [])
     warnings = await asyncio.to_thread(misspelt_variables, agent)
@@ -179,25 +196,28 @@ async def _version(request: Call, name: str) -> str:
     raise HTTPException("there is no agent with that name", status_code=412)
 
 
-async def _store(request: Call, agent: Agent, version: str, action: Literal["define", "delete"]) -> None:
+async def _store(request: Call, definition: Definition, version: str) -> None:
     try:
-        await request.service.agents.put(agent, version, deleted=action == "delete")
+        await request.service.agents.put(definition, version)
     except ConflictError:
         reason = (
             "someone changed this agent since you read it" if version else "an agent has that name already"
         )
         raise HTTPException(reason, status_code=412) from None
-    request.service.audit.record(agent, request.caller, action)
+    request.service.audit.record(
+        definition.agent, request.caller, "delete" if definition.deleted else "define"
+    )
 
 
 def _defined(hosted: Hosted) -> Response[Defined]:
     agent, etag = hosted.agent, hosted.version and f'"{hosted.version}"'
-    defined = Defined(agent.name, hosted.definition.owner, as_json(agent), to_toml(agent), etag)
+    defined = Defined(agent.name, hosted.definition.owner, as_json(hosted.definition), to_toml(agent), etag)
     return Response(defined, headers={"ETag": etag} if etag else None)
 
 
 ROUTES = [
     list_agents,
+    list_llms,
     get_agent,
     put_agent,
     delete_agent,

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from regulars.conversation import Identity
 from regulars.memory import Waiting
-from regulars.server.audit import AuditPage
+from regulars.server.audit import AuditPage, identities
 from regulars.server.auth.guard import PUBLIC, allow
 from regulars.server.queue_depth import QueueCount
 from regulars.server.request import AGENT, Call
@@ -78,8 +78,7 @@ async def read_audit(request: Call, data: JSONBody[AuditQuery]) -> AuditPage:
     about = []
     if data.customer:
         linked = await request.memory.profile(data.customer)
-        about = [data.customer, Identity(contact_id=linked.contact_id)]
-        about += (Identity(each.channel, each.user) for each in linked.channels if not each.shared)
+        about = [data.customer, *identities(linked.contact_id, linked.channels)]
     return await request.service.audit.read(
         request.hosted.agent, limit=data.limit, before=data.before, about=about, recalls=data.recalls
     )
