@@ -98,7 +98,7 @@ class Site:
         headers = {"Authorization": f"Bearer {secret}"} | (headers or {})
         async with httpx.AsyncClient(trust_env=False) as client:
             response = await client.request(method, f"{self.url}/v1/{path}", json=body, headers=headers)
-        return response.raise_for_status().json()
+        return response.raise_for_status().json() if response.status_code != 204 else None
 
     async def panel_url(self, identity, **fields):
         return (await self.call("POST", "agents/shop/panels", msgspec.to_builtins(identity) | fields))["url"]

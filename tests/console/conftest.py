@@ -27,15 +27,21 @@ def agents(tmp_path):
     return [file]
 
 
+@pytest.fixture
+def llms():
+    return {}
+
+
 @pytest_asyncio.fixture(loop_scope="module")
-async def site(agents):
+async def site(agents, llms):
     def clock():
         return time.time() + site.seconds_ahead
 
     site = Site(ScriptedExtractor())
     async with AsyncExitStack() as stack:
         site.storage = await stack.enter_async_context(open_storage("memory://", clock=clock))
-        site.app = await stack.enter_async_context(create_app(agents, site.storage, extractor=site.extractor))
+        app = create_app(agents, site.storage, llms=llms, extractor=site.extractor)
+        site.app = await stack.enter_async_context(app)
         port = await stack.enter_async_context(serving(mounted(site.app, PREFIX)))
         site.url = f"http://127.0.0.1:{port}{PREFIX}"
         opening = Memory.open(AGENT, site.storage, extractor=site.extractor, worker=False)
@@ -57,7 +63,7 @@ async def page(browser, site):
         if request.frame.url.startswith(site.url) and not request.url.startswith((site.url, "blob:")):
             faults.append(request.url)
 
-    async with await browser.new_context() as context:
+    async with await browser.new_context(has_touch=True) as context:
         page = await context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", on_console)

@@ -3,9 +3,10 @@
 import asyncio
 import json
 import re
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 
 from regulars import Identity
+from regulars.memory.queue import jobs
 from tests.console.browsing import button, card, confirm, downloaded, expect, find, go_to, in_browser
 from tests.scripted import CHAT, OTHER_PHONE, PHONE, actions, intents
 
@@ -15,7 +16,7 @@ pytestmark = in_browser
 async def test_a_human_agent_finds_corrects_closes_exports_and_forgets(page, site):
     await site.meet_nadia()
     await site.sign_in(page, "desk")
-    await expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Desk"])
+    await expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Desk", "Promises"])
 
     await find(page, "Phone", "(415) 555-0123")
     await expect(card(page, "Customer")).to_contain_text("Nadia Okafur")
@@ -63,7 +64,9 @@ async def test_a_human_agent_finds_corrects_closes_exports_and_forgets(page, sit
     assert (await site.memory.recall(CHAT)).status == "known"
     await button(page, "Forget").click()
     await confirm(page, "Forget customer")
-    await expect(page.get_by_text("Nothing is remembered about this customer.")).to_be_visible()
+    await expect(page.get_by_text("Forgot contact C-7, phone +14155550123, chat u-42")).to_be_visible()
+    await expect(page.get_by_text("Nobody was found")).to_be_visible()
+    assert await page.evaluate("sessionStorage.length") == 0
     assert (await site.memory.recall(CHAT)).status == "new"
 
 
@@ -130,7 +133,7 @@ async def test_refusals_say_why_and_lose_nothing(page, site):
     await site.meet_nadia()
     await site.sign_in(page, "desk")
     await find(page, "Phone", "anonymous")
-    await expect(page.get_by_role("alert")).to_contain_text("That number identifies nobody")
+    await expect(page.get_by_role("alert")).to_contain_text("find them by their contact ID or user ID")
     await expect(page.get_by_label("Phone number")).to_be_focused()
 
     await page.route("**/profile", lambda route: route.abort(), times=1)
@@ -187,6 +190,9 @@ async def test_a_shared_number_shows_nobody(page, site):
     await site.sign_in(page, "desk")
     await find(page, "Phone", PHONE.user)
     await expect(page.get_by_text("Several customers share this identity")).to_be_visible()
+    await button(page, "Find by contact ID").click()
+    await page.keyboard.type("C-8\n")
+    await expect(card(page, "Customer")).to_contain_text("Owen Pryce")
 
 
 async def test_opting_out_and_in(page, site):
@@ -214,3 +220,144 @@ async def test_with_memory_off_the_desk_says_only_that(page, site):
     await go_to(page, "Desk")
     await find(page, "Contact", "C-7")
     await expect(off.get_by_role("button")).to_have_text(["Export", "Forget"])
+
+
+async def test_editing_the_search_clears_the_file_and_a_dialog_names_whom_it_acts_on(page, site):
+    await site.meet_nadia()
+    await site.memory.switch(on=False, confirm=True)
+    await site.sign_in(page, "admin")
+    await go_to(page, "Desk")
+    await find(page, "Contact", "C-7")
+    await expect(button(page, "Forget")).to_be_visible()
+    await page.get_by_label("Contact ID").fill("C-8")
+    await expect(button(page, "Forget")).to_have_count(0)
+
+    await page.keyboard.press("Enter")
+    await button(page, "Export").click()
+    await expect(page.get_by_text("Nothing is held on contact C-8")).to_be_visible()
+    await button(page, "Forget").click()
+    await expect(page.get_by_role("dialog")).to_have_accessible_description("contact C-8")
+    await confirm(page, "Forget customer")
+    await expect(page.get_by_text("Nothing was held on contact C-8")).to_be_visible()
+    assert (await site.memory.export(PHONE))["held"]
+
+
+async def test_one_row_edits_one_of_many_appended_entries(page, site):
+    for number in range(27):
+        await site.memory.correct(CHAT, "Action", "refund" if number else "track")
+    await site.sign_in(page, "desk")
+    await find(page, "User", "u-42")
+    await button(page, "Correct Action: refund").first.click()
+    await confirm(page, "Save")
+    assert actions(await site.memory.recall(CHAT)) == ["track"] + ["refund"] * 26
+    await button(page, "Correct Action: refund").nth(1).click()
+    await page.get_by_label("Value").select_option(label="cancel")
+    await confirm(page, "Save")
+    assert actions(await site.memory.recall(CHAT)) == ["track"] + ["refund"] * 24 + ["cancel", "refund"]
+
+
+async def test_numbers_are_found_as_people_write_them(page, site):
+    for number, name in [("+33199001234", "Amélie"), ("+442079460018", "Bea"), (PHONE.user, "Nadia")]:
+        await site.memory.correct(Identity.voice(number), "customerName", name)
+    await site.sign_in(page, "desk")
+    for typed, name in [
+        ("(+33) 1 99 00 12 34", "Amélie"),
+        ("0044 20 7946 0018", "Bea"),
+        ("415 555 0123,", "Nadia"),
+    ]:
+        await find(page, "Phone", typed)
+        await expect(card(page, "Customer")).to_contain_text(name)
+
+
+async def test_each_search_that_finds_no_file_gives_its_next_step(page, site, monkeypatch):
+    monkeypatch.setattr(jobs, "RETRY_SECONDS", ())
+    await site.remember(PHONE, "garble")
+    await site.sign_in(page, "desk")
+    for typed, advice in [("+266696687", "their contact ID"), ("020 7946 0018", "its country code")]:
+        await find(page, "Phone", typed)
+        await expect(page.get_by_role("alert")).to_contain_text(advice)
+
+    await find(page, "Phone", PHONE.user)
+    await expect(page.get_by_text("1 conversation of theirs could not be read")).to_be_visible()
+    await expect(page.get_by_text("Nothing is remembered")).to_have_count(0)
+
+    await find(page, "Phone", OTHER_PHONE.user)
+    await expect(page.locator(".empty")).to_contain_text("Nothing is held on phone +12025550148")
+    await expect(page.locator(".empty").get_by_role("button")).to_have_text(["Start a file", "Opt out"])
+    await button(page, "Opt out").click()
+    await confirm(page, "Opt out")
+    await expect(page.get_by_text("Opted out phone +12025550148. Nothing was held on them.")).to_be_visible()
+
+    await find(page, "Contact", "C-9")
+    await button(page, "Start a file").click()
+    await button(page, "Add a reference or preference").click()
+    await page.get_by_label("Wording").fill("prefers e-mail")
+    await confirm(page, "Add")
+    await expect(card(page, "References and preferences")).to_contain_text("Prefers e-mail")
+
+
+async def test_the_place_the_customer_and_a_failure_are_not_lost(page, site):
+    for number in range(30):
+        await site.memory.set_request(CHAT, f"T-{number}", text=f"ticket {number}")
+    await site.sign_in(page, "desk")
+    await find(page, "User", "u-42")
+    await button(page, "Show all 30").click()
+    closers = page.get_by_role("button", name="Close: ")
+    following = await closers.nth(20).get_attribute("aria-label")
+    await closers.nth(19).click()
+    top = (await closers.nth(19).bounding_box())["y"]
+    await confirm(page, "Close request")
+    await expect(button(page, following)).to_be_focused()
+    assert abs((await button(page, following).bounding_box())["y"] - top) < 2
+
+    await page.reload()
+    await expect(card(page, "Open requests")).to_contain_text("29 open")
+    await expect(page.get_by_label("User ID")).to_have_value("u-42")
+    assert "u-42" not in page.url
+
+    held = asyncio.Queue()
+    await page.route("**/close-intent", lambda route: held.put_nowait(route))
+    await closers.first.click()
+    await button(page, "Close request").click()
+    saving = await held.get()
+    await page.keyboard.press("Escape")
+    await saving.abort()
+    await expect(page.get_by_text("“Close request” failed. The service can’t be reached.")).to_be_visible()
+
+    await button(page, "Sign out").click()
+    await expect(page.get_by_label("Key")).to_be_visible()
+    assert await page.evaluate("sessionStorage.length") == 0
+
+
+async def test_the_access_log_by_phone_has_a_forget_by_contact_and_no_idle_unlink(page, site):
+    await site.meet_nadia()
+    await site.call(
+        "POST", "agents/shop/unlink", {"channel": "voice", "user": PHONE.user, "contactId": "C-8"}
+    )
+    await site.call("POST", "agents/shop/notes", {"contactId": "C-7", "text": "prefers e-mail"})
+    await site.call("POST", "agents/shop/forget", {"contactId": "C-7", "confirm": True})
+    await site.sign_in(page, "admin")
+    await go_to(page, "Desk")
+    await find(page, "Phone", PHONE.user)
+    await button(page, "Access log").click()
+    done = page.get_by_role("dialog").locator("tbody td:nth-child(2)")
+    await expect(done).to_have_text(["Viewed", "Forgot", "Added a note"])
+
+
+async def test_promises_are_listed_across_customers_and_lead_to_their_file(page, site):
+    today = datetime.now(UTC).date()
+    for who, text, days in [(PHONE, "lamp", -2), (Identity.contact("C-8"), "router", 3), (CHAT, "sofa", 12)]:
+        await site.memory.set_request(who, "T-1", text=text, promise="it ships", due=today + timedelta(days))
+    await site.sign_in(page, "desk")
+    await go_to(page, "Promises")
+    await expect(card(page, "Overdue").locator(".value")).to_have_text(["Lamp"])
+    await expect(card(page, "Due").locator(".value")).to_have_text(["Router"])
+    await page.get_by_role("radio", name="14 days").check()
+    await expect(card(page, "Due").locator(".value")).to_have_text(["Router", "Sofa"])
+
+    await button(page, "Open file: lamp").click()
+    await button(page, "Close: lamp").click()
+    await confirm(page, "Close request")
+    await go_to(page, "Promises")
+    await page.get_by_role("radio", name="Today").check()
+    await expect(page.get_by_text("Nothing is overdue or due in this period")).to_be_visible()

@@ -1,5 +1,10 @@
 """Signing in, the pages of an agent that a file defines, and what holds on every page."""
 
+import re
+import shlex
+from datetime import date
+from string import Template
+
 import httpx
 import pytest
 
@@ -94,25 +99,72 @@ async def test_try_it_marks_quotes_hides_secrets_and_stores_nothing(page, site):
     assert "blender" not in await stored(site.storage)
 
 
-async def test_try_it_reads_a_file_with_options_and_refuses_a_huge_one(page, site):
-    async def upload(content):
-        async with page.expect_file_chooser() as chooser:
-            await button(page, "Upload a file").click()
-        await (await chooser.value).set_files(
-            {"name": "call.txt", "mimeType": "text/plain", "buffer": content}
-        )
+async def upload(page, name, content, kind="text/plain"):
+    async with page.expect_file_chooser() as chooser:
+        await button(page, "Upload a file").click()
+    await (await chooser.value).set_files({"name": name, "mimeType": kind, "buffer": content})
 
+
+async def test_try_it_runs_the_file_again_with_options_and_keeps_it_and_the_text(page, site):
     await site.sign_in(page, "admin")
     await go_to(page, "Try it")
-    call = "Agent: Bonjour\nZoé: name: Zoé Müller".encode("cp1252")
-    await upload(call)
+    await page.get_by_label("Conversation").fill("Customer: pasted")
+    await upload(page, "call.txt", "Agent: Bonjour\nZoé: name: Zoé Müller".encode("cp1252"))
     await expect(page.get_by_role("alert")).to_contain_text("call.txt")
-    await page.get_by_label("Speakers").fill("Zoé = customer")
+    await page.get_by_label("Other speakers").fill("Zoé = customer")
     await page.get_by_label("Encoding").fill("cp1252")
-    await upload(call)
+    await go_to(page, "Settings")
+    await go_to(page, "Try it")
+    await button(page, "Extract").click()
     await expect(button(page, "Zoé Müller")).to_be_visible()
-    await upload(b"x" * 3_500_000)
-    await expect(page.get_by_role("alert")).to_contain_text("4,000,000 bytes")
+    await button(page, "Use pasted text instead").click()
+    await expect(page.get_by_label("Conversation")).to_have_value("Customer: pasted")
+
+
+async def test_try_it_says_what_to_do_on_the_page_with_the_files_own_names(page, site):
+    async def is_told(words):
+        alert = page.get_by_role("alert")
+        await expect(alert).to_contain_text(words)
+        await expect(alert).to_be_in_viewport()
+        await expect(alert).not_to_contain_text(re.compile("--|bytes"))
+
+    await page.set_viewport_size({"width": 800, "height": 400})
+    await site.sign_in(page, "admin")
+    await go_to(page, "Try it")
+    await upload(page, "calls.txt", b"x" * 3_145_728)
+    await is_told("Paste a few of them")
+    await upload(page, "call.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "image/png")
+    await is_told("A picture, a recording or a PDF can’t be read")
+
+    await upload(page, "call.csv", b"Wer,Was\nSam,Hello\nZoe,name: Zoe")
+    await is_told("Reading options")
+    await page.get_by_label("Who spoke is in").select_option("Wer")
+    await page.get_by_label("What was said is in").select_option("Was")
+    await button(page, "Extract").click()
+    await is_told("say who each speaker is")
+    await page.get_by_label("“Sam” is").select_option("agent")
+    await page.get_by_label("“Zoe” is").select_option("customer")
+    await button(page, "Extract").click()
+    await expect(button(page, "Zoe")).to_be_visible()
+
+
+async def test_the_requests_on_the_docs_page_work_as_they_are_copied(page, site):
+    await page.goto(f"{site.url}/docs")
+    variables = dict(each.split("=") for each in shlex.split(await page.locator("pre").first.inner_text()))
+    variables["KEY"] = (await site.app.keys.create("runtime"))[1]
+    answers = []
+    async with httpx.AsyncClient(trust_env=False) as client:
+        for command in await page.locator("pre.request").all_inner_texts():
+            line = Template(command.replace("\\\n", "")).substitute(variables)
+            _, url, _, header, _, body = shlex.split(line)
+            response = await client.post(url, content=body, headers=[header.split(": ")])
+            answers.append(response.raise_for_status().text)
+        nobody = await client.post(url, json={"user": PHONE.user}, headers=[header.split(": ")])
+    assert '"queued"' in answers[0]
+    assert "Nadia Okafor" in answers[1]
+    assert "replace the router" in answers[-1]
+    reason = page.get_by_role("row").filter(has_text=nobody.json()["context"]["reason"])
+    await expect(reason).to_contain_text('"channel": "voice"')
 
 
 async def test_overlapping_quotes_keep_the_text_whole(page, site):
@@ -155,6 +207,26 @@ async def test_the_overview_counts_and_retries(page, site, monkeypatch):
     site.extractor.gate.set()
 
 
+async def test_the_overview_counts_each_conversation_once(page, site, monkeypatch):
+    monkeypatch.setattr(jobs, "RETRY_SECONDS", ())
+    visit = {"channel": "chat", "user": "visitor", "id": "w1"}
+    for _ in range(2):
+        await site.call(
+            "POST", "agents/shop/live/messages", visit | {"messages": [{"role": "customer", "text": "hi"}]}
+        )
+    await site.call("POST", "agents/shop/live/end", visit)
+    site.extractor.error = RuntimeError()
+    await site.remember(PHONE, "name: Nadia", id="c1")
+    await site.sign_in(page, "admin")
+    for error, figures in [(RuntimeError(), ["0", "1", "1", "0"]), (None, ["1", "1", "0", "0"])]:
+        site.extractor.error = error
+        async with page.expect_response("**/retry"):
+            await button(page, "Retry c1").click()
+        await site.memory.recall(PHONE, wait=10)
+        await page.reload()
+        await expect(page.locator(".tiles .figure")).to_have_text(figures)
+
+
 async def test_hostile_text_is_inert_on_every_page(page, site):
     async def shows_it_as_text(times):
         await expect(page.get_by_text(HOSTILE)).to_have_count(times)
@@ -163,31 +235,35 @@ async def test_hostile_text_is_inert_on_every_page(page, site):
 
     identity = Identity.chat(HOSTILE, authenticated=True, contact_id=HOSTILE)
     lines = [f"{kind}: {HOSTILE}" for kind in ("promised", "note")]
-    await site.remember(identity, *lines, customer_name=HOSTILE, id=HOSTILE)
+    await site.remember(identity, "promised: refund", "note: order 1234", customer_name=HOSTILE, id=HOSTILE)
+    for item in (await site.memory.profile(identity)).context.evidence:  # a conversation's markup is dropped
+        await site.memory.reword(identity, item.id, HOSTILE)
     await site.sign_in(page, "admin")
     await go_to(page, "Desk")
     await find(page, "Contact", HOSTILE)
-    await shows_it_as_text(16)
+    await shows_it_as_text(10)
     await button(page, f"Close: {HOSTILE}").click()
-    await shows_it_as_text(17)
+    await shows_it_as_text(12)  # the request, and whose it is
     await confirm(page, "Cancel")
 
     await go_to(page, "Try it")
     await page.get_by_label("Conversation").fill("\n".join(f"Customer: {line}" for line in lines))
     await button(page, "Extract").click()
-    await shows_it_as_text(5)
+    await shows_it_as_text(2)
 
     await page.goto(await site.panel_url(identity))
-    await shows_it_as_text(16)
+    await shows_it_as_text(10)
 
 
 async def test_every_page_fits_a_narrow_window(page, site):
     await site.meet_nadia()
+    await site.memory.set_request(PHONE, "T-1", text="replace the router", due=date(2020, 1, 8))
     await page.set_viewport_size(NARROW)
     await site.sign_in(page, "admin")
     for title, step, last in [
         ("Overview", None, "Audit trail"),
         ("Desk", lambda: find(page, "User", "u-42"), "Details"),
+        ("Promises", None, "Overdue"),
         ("Try it", button(page, "Use an example").click, "Transcript"),
         ("Settings", None, "Phone calls"),
     ]:

@@ -40,6 +40,8 @@ async def test_a_handoff_in_another_sites_frame(site, embed):
     panel = await embed(await site.panel_url(PHONE))
     await expect(card(panel, "Customer")).to_contain_text("Nadia Okafur")
     await expect(panel.get_by_text("Known by caller ID only.")).to_be_visible()
+    await expect(panel.get_by_text("withheld until the caller is authenticated")).to_be_visible()
+    await expect(panel.locator("main")).not_to_contain_text("delivery address")
     for desk_only in ("Export", "Forget", "Panel link", "Find"):
         await expect(button(panel, desk_only)).to_have_count(0)
 
@@ -48,12 +50,12 @@ async def test_a_handoff_in_another_sites_frame(site, embed):
     await confirm(panel, "Save")
     await button(panel, "Close: refund for the blender").click()
     await confirm(panel, "Close request")
-    await expect(card(panel, "Open requests")).to_contain_text("1 open")
+    await expect(card(panel, "Open requests")).to_contain_text("None that can be shown.")
     context = await site.memory.recall(CHAT)
     assert (context.parameters["Tier"], intents(context)) == ("bronze", ["change the delivery address"])
 
 
-async def test_the_next_customer_replaces_the_last(site, embed):
+async def test_the_next_customer_replaces_the_last_for_good(page, site, embed):
     await site.meet_nadia()
     owen = Identity.voice(OTHER_PHONE.user, authenticated=True)
     await site.remember(owen, "name: Owen Pryce")
@@ -63,6 +65,40 @@ async def test_the_next_customer_replaces_the_last(site, embed):
     await expect(card(panel, "Customer")).to_contain_text("Owen Pryce")
     await expect(panel.get_by_role("dialog")).to_have_count(0)
     await expect(panel.get_by_text("Known by caller ID only.")).to_have_count(0)
+
+    async with page.expect_request("**/v1/panel"):
+        await page.frames[1].evaluate("location.reload()")
+    await expect(card(panel, "Customer")).to_contain_text("Owen Pryce")
+    await page.evaluate("history.back()")
+    await expect(panel.get_by_text("This link has expired")).to_be_visible()
+
+
+async def test_back_from_another_page_shows_nobody(page, site):
+    await site.meet_nadia()
+    await page.goto(await site.panel_url(PHONE))
+    await expect(card(page, "Customer")).to_contain_text("Nadia Okafur")
+    await page.goto(f"{site.url}/docs")
+    await page.go_back()
+    await expect(page.get_by_text("This link has expired")).to_be_visible()
+
+
+async def test_it_empties_when_the_customer_is_forgotten_even_under_a_dialog(page, site):
+    await site.meet_nadia()
+    await page.goto(await site.panel_url(PHONE))
+    await button(page, "Correct the name").click()
+    await site.memory.forget(CHAT)
+    await expect(page.get_by_text("This customer has been forgotten")).to_be_visible()
+    assert "Nadia" not in await page.content()
+
+
+async def test_it_empties_when_its_key_is_revoked(page, site):
+    await site.meet_nadia()
+    await page.goto(await site.panel_url(PHONE))
+    await expect(card(page, "Customer")).to_contain_text("Nadia Okafur")
+    for key in await site.app.keys.all():
+        await site.app.keys.revoke(key.id)
+    await expect(page.get_by_text("This link has expired")).to_be_visible()
+    assert "Nadia" not in await page.content()
 
 
 async def test_with_memory_off_it_shows_only_that(site, embed):
@@ -110,7 +146,6 @@ async def test_what_is_still_being_extracted_is_announced(page, site):
     await expect(page.get_by_text("Their latest conversation isn’t in memory yet.")).to_be_visible()
     site.extractor.gate.set()
     await site.memory.recall(PHONE, wait=10)
-    await button(page, "Refresh").click()
     await expect(page.get_by_role("heading", name="Nadia")).to_be_visible()
 
 

@@ -3,8 +3,10 @@
 import { listAgents, session, sessionEvents } from "./api.js";
 import { currentAddress } from "./lib/address.js";
 import { fill } from "./lib/dom.js";
+import { clearSearch } from "./lib/last-search.js";
 import { signInPage } from "./pages/sign-in.js";
 import { shell } from "./shell.js";
+import { closeDialog } from "./ui/dialog.js";
 import { load } from "./ui/surfaces.js";
 
 const ENDED = "Your session has ended. Sign in again to go on.";
@@ -14,7 +16,7 @@ let key = null;
 
 /** Show the page in the address. `moved` says that the user went there, so the focus should follow. */
 async function show({ moved = false } = {}) {
-  document.querySelector("dialog")?.close();
+  closeDialog();
   await load(app, build, { keep: app.hasChildNodes() });
   if (!key) app.querySelector("input")?.focus();
   else if (moved) app.querySelector("h1")?.focus();
@@ -43,12 +45,13 @@ async function build() {
 
 function signedOut(problem) {
   key = null;
+  clearSearch();
   document.title = "Sign in · Regulars";
   return signInPage(problem, () => show({ moved: true }));
 }
 
 sessionEvents.addEventListener("ended", () => {
-  document.querySelector("dialog")?.close();
+  closeDialog();
   fill(app, signedOut(ENDED)).querySelector("input").focus();
 });
 addEventListener("hashchange", () => show({ moved: true }));

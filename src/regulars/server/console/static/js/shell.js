@@ -1,10 +1,13 @@
 // The frame around every page: the agent, the pages that this key may use, and signing out.
 
-import { session } from "./api.js";
+import { agentApi, session } from "./api.js";
 import { addressOf, currentAddress } from "./lib/address.js";
-import { h } from "./lib/dom.js";
+import { fill, h } from "./lib/dom.js";
+import { clearSearch } from "./lib/last-search.js";
+import { poll } from "./lib/poll.js";
 import { deskPage } from "./pages/desk.js";
 import { overviewPage } from "./pages/overview.js";
+import { promisesPage } from "./pages/promises.js";
 import { settingsPage } from "./pages/settings.js";
 import { brand } from "./pages/sign-in.js";
 import { tryPage } from "./pages/try.js";
@@ -14,15 +17,20 @@ import { icon } from "./ui/icons.js";
 import { empty } from "./ui/surfaces.js";
 
 // Only for what is shown. The service is what holds a key to its role.
+/** @type {{ id: string, title: string, symbol: string, roles: string[], view: (context) => Node }[]} */
 const PAGES = [
   { id: "overview", title: "Overview", symbol: "chart", roles: ["admin"], view: overviewPage },
   { id: "desk", title: "Desk", symbol: "person", roles: ["admin", "desk"], view: deskPage },
+  { id: "promises", title: "Promises", symbol: "calendar", roles: ["admin", "desk"], view: promisesPage },
   { id: "try", title: "Try it", symbol: "flask", roles: ["admin"], view: tryPage },
   { id: "settings", title: "Settings", symbol: "sliders", roles: ["admin"], view: settingsPage },
 ];
 const ROLES = { admin: "Administrator", desk: "Human agent", runtime: "Application" };
 
-/** Each page is given the key, its agent, and `reload`, which shows it again from the service's data. */
+/**
+ * Each page is given the key, its agent, `reload`, which shows it again from the service's data,
+ * and `onSwitch`, which takes a function to call when memory has been turned on or off elsewhere.
+ */
 export function shell(key, agents, reload) {
   const address = currentAddress();
   const agent = address.agent ? agents.find(({ name }) => name === address.agent) : agents[0];
@@ -33,11 +41,21 @@ export function shell(key, agents, reload) {
   // Pinned, so that a newly created agent cannot take this one's place at the next reload.
   if (usable) history.replaceState(null, "", addressOf(page.id, agent.name));
 
-  const main = h(
-    "main",
-    { tabindex: -1 },
-    usable ? page.view({ key, agent, reload }) : nothingToShow(key, agents),
-  );
+  const listeners = [];
+  const onSwitch = (listener) => listeners.push(listener);
+  const view = usable ? page.view({ key, agent, reload, onSwitch }) : nothingToShow(key, agents);
+  const main = h("main", { tabindex: -1 }, view);
+  const choice = h("div", page && agents.length > 0 && agentChoice(agents, agent, page));
+
+  async function followSwitch() {
+    const on = await agentApi(agent.name).isOn();
+    if (on === agent.on) return;
+    agent.on = on;
+    fill(choice, agentChoice(agents, agent, page));
+    for (const listener of listeners) listener();
+  }
+
+  if (usable) poll(main, followSwitch);
   const link = ({ id, title, symbol }) =>
     h(
       "a",
@@ -48,7 +66,7 @@ export function shell(key, agents, reload) {
   const sidebar = h(
     "aside.sidebar",
     brand(),
-    h("div", page && agents.length > 0 && agentChoice(agents, agent, page)),
+    choice,
     h("nav", { "aria-label": "Pages" }, usable && pages.map(link)),
     h(
       "footer",
@@ -83,5 +101,6 @@ function nothingToShow(key, agents) {
 
 async function signOut() {
   await session.end();
+  clearSearch();
   location.replace(location.pathname); // a fresh page, so that nothing of this user's stays in it
 }

@@ -20,9 +20,10 @@ export function channelName(channel) {
   return channel === "voice" ? "Phone" : capitalised(channel);
 }
 
-export function evidence(item) {
+/** `action` is a button that acts on the item's whole conversation. */
+export function evidence(item, action) {
   const origin = item.source === "human" ? "Corrected" : item.channel && channelName(item.channel);
-  const soon = new Date(item.expiresAt) - Date.now() < EXPIRES_SOON;
+  const soon = Date.parse(item.expiresAt) - Date.now() < EXPIRES_SOON;
   const summary = h(
     "summary",
     origin ? [h("bdi", origin), ", ", relative(item.at)] : capitalised(relative(item.at)),
@@ -34,6 +35,7 @@ export function evidence(item) {
     item.quote && said("blockquote", `“${item.quote}”`),
     h("p", `${SOURCES[item.source]} on ${exact(item.at)}`),
     item.channel &&
+      item.conversation &&
       h(
         "p.said",
         "Conversation ID ",
@@ -41,6 +43,7 @@ export function evidence(item) {
         item.user && [", user ", h("bdi", item.user)],
       ),
     h("p", `Expires on ${exact(item.expiresAt)}`),
+    action,
   );
   return h("details.evidence", summary, details);
 }

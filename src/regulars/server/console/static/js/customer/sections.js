@@ -1,18 +1,17 @@
-// The cards of a customer's file. `file.change` runs a correction and then reloads the file.
+// The cards of a customer's file. `file.change` makes a button that runs a correction.
 
 import { fill, h } from "../lib/dom.js";
 import { capitalised, day, initial, shownValue, variableOf } from "../lib/format.js";
 import { button } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
 import { badge, card } from "../ui/surfaces.js";
-import { closeIntent, correctName, correctParameter } from "./changes.js";
+import * as changes from "./changes.js";
 import { channelName, evidence, said } from "./evidence.js";
 
 const FIRST_ITEMS = 4;
 
 export function identityCard(file, actions) {
-  const [named] = file.itemsOf("customerName");
-  const rename = file.change(correctName, named?.value);
+  const [named] = file.itemsOf("name");
   return h(
     "section.card",
     { "aria-label": "Customer" },
@@ -24,17 +23,23 @@ export function identityCard(file, actions) {
         h(
           "div.name",
           h("h2.said", { tabindex: -1 }, named ? h("bdi", named.value) : h("span.muted", "Name not known")),
-          button({ symbol: "edit", name: "Correct the name", kind: "quiet.small" }, rename),
+          file.change({ symbol: "edit", name: "Correct the name" }, changes.correctName, named?.value),
         ),
-        named && evidence(named),
+        named && origin(file, named),
       ),
       actions && h("div.cluster", actions),
     ),
-    channels(file.profile),
+    channelList(file.profile, (channel) => {
+      const { contactId, context } = file.profile;
+      const mayUnlink = contactId && (context.withheld === 0 || channel.channel === "voice");
+      const name = `Unlink ${channel.user}`;
+      return mayUnlink && file.change({ symbol: "x", name }, changes.unlink, channel);
+    }),
   );
 }
 
-function channels({ contactId, channels }) {
+/** `actionFor` may give each channel a button. */
+export function channelList({ contactId, channels }, actionFor) {
   const entry = (symbol, label, id, ...more) =>
     h("li", icon(symbol), h("span.muted", label), said("span", id), more);
   const entries = channels.map(({ channel, user, shared }) =>
@@ -43,26 +48,28 @@ function channels({ contactId, channels }) {
       channelName(channel),
       user,
       shared && badge("Shared", "warning"),
+      actionFor?.({ channel, user }),
     ),
   );
   if (contactId) entries.unshift(entry("contact", "Contact", contactId));
   return entries.length > 0 && h("ul.channels.cluster", { "aria-label": "Linked channels" }, entries);
 }
 
-export function intentsCard(file) {
-  const intents = file.itemsOf("pastOpenIntentList");
-  const row = (intent) => {
-    const options = { label: "Close", symbol: "check", name: `Close: ${intent.value}`, kind: "small" };
-    const request = file.profile.context.pastOpenIntentList.find(({ id }) => id === intent.id);
-    const close = button(options, file.change(closeIntent, intent));
-    return item(intent, capitalised(intent.value), close, progress(request));
+export function requestsCard(file) {
+  const requests = file.itemsOf("request");
+  const row = (held) => {
+    const options = { label: "Close", symbol: "check", name: `Close: ${held.value}`, kind: "small" };
+    const request = file.profile.context.pastOpenIntentList.find(({ id }) => id === held.id);
+    const actions = [file.change(options, changes.closeRequest, held), mendButtons(file, held)];
+    return item(file, held, said("p.value", capitalised(held.value)), actions, progress(request));
   };
-  const aside = intents.length > 0 && badge(`${intents.length} open`, "warning");
-  return card({ title: "Open requests", aside }, list(intents.map(row), "Nothing is open."));
+  const aside = requests.length > 0 && badge(`${requests.length} open`, "warning");
+  const rows = list(file, "requests", requests.map(row), unlessWithheld(file, "Nothing is open."));
+  return card({ title: "Open requests", aside }, rows);
 }
 
 /** What was promised and for when, and what a caller has said of it that nobody has confirmed. */
-function progress({ reference, promise, due, overdue, unconfirmed }) {
+export function progress({ reference, promise, due, overdue, unconfirmed = [] }) {
   const lines = [
     (reference || due) &&
       h(
@@ -84,49 +91,73 @@ export function parametersCard(file) {
 }
 
 function parameterRow(file, parameter) {
-  const held = file.itemsOf(variableOf(parameter.name)).toReversed();
+  const variable = variableOf(parameter.name);
+  const held = file.itemsOf("value").filter((entry) => entry.variable === variable);
   const appends = parameter.mode === "append";
-  const edit = (symbol, name, value) =>
-    button({ symbol, name, kind: "quiet.small" }, file.change(correctParameter, parameter, value));
+  const edit = (symbol, name, entry) =>
+    file.change({ symbol, name }, changes.correctParameter, parameter, entry);
   const row = (entry) => {
-    const name = `Correct ${parameter.name}: ${shownValue(entry.value)}`;
-    return item(entry, shownValue(entry.value), edit("edit", name, entry.value));
+    const text = shownValue(entry.value);
+    return item(
+      file,
+      entry,
+      said("p.value", text),
+      edit("edit", `Correct ${parameter.name}: ${text}`, entry),
+    );
   };
   const add =
     (appends || held.length === 0) && edit("plus", `${appends ? "Add to" : "Set"} ${parameter.name}`);
   return h(
     "div",
-    h("div.item", h("h3.label", parameter.name), add),
-    list(held.map(row), appends ? "None" : "Not known", "stack.tight"),
+    h("div.item", h("h3.label", parameter.name), h("div.actions", add)),
+    list(file, `/${variable}`, held.toReversed().map(row), appends ? "None" : "Not known", "stack.tight"),
   );
 }
 
-// One variable holds both summaries and notes, such as an order number.
-
 export function summariesCard(file) {
-  const summaries = file.itemsOf("pastConversationSummary").filter(({ kind }) => kind === "summary");
-  const rows = summaries.map((summary) => h("li", said("p", summary.value), evidence(summary)));
-  return card({ title: "Recent conversations", kind: "past" }, list(rows, "None is remembered."));
+  const row = (summary) => item(file, summary, said("p", summary.value), mendButtons(file, summary));
+  const none = unlessWithheld(file, "None is remembered.");
+  const rows = list(file, "summaries", file.itemsOf("summary").map(row), none);
+  return card({ title: "Recent conversations", kind: "past" }, rows);
 }
 
 export function notesCard(file) {
-  const notes = file.itemsOf("pastConversationSummary").filter(({ kind }) => kind === "note");
-  const rows = notes.map((note) => item(note, capitalised(note.value)));
-  return rows.length > 0 && card({ title: "References and preferences", kind: "past" }, list(rows));
+  const row = (note) => item(file, note, said("p.value", capitalised(note.value)), mendButtons(file, note));
+  const aside = file.change({ symbol: "plus", name: "Add a reference or preference" }, changes.addNote);
+  const rows = list(file, "notes", file.itemsOf("note").map(row), unlessWithheld(file, "None"));
+  return card({ title: "References and preferences", aside, kind: "past" }, rows);
 }
 
-function item(held, text, action, details) {
-  return h("li.item", said("p.value", text), action, details, evidence(held));
+function unlessWithheld(file, text) {
+  return file.profile.context.withheld > 0 ? "None that can be shown." : text;
+}
+
+function mendButtons(file, held) {
+  return [
+    file.change({ symbol: "edit", name: `Reword: ${held.value}` }, changes.reword, held),
+    file.change({ symbol: "trash", name: `Remove: ${held.value}` }, changes.remove, held),
+  ];
+}
+
+function item(file, held, text, actions, details) {
+  return h("li.item", text, h("div.actions", actions), details, origin(file, held));
+}
+
+function origin(file, held) {
+  const options = { label: "Remove all from this conversation", kind: "small.danger" };
+  const mayRemove = held.channel && held.conversation; // neither a correction's, nor withheld
+  return evidence(held, mayRemove && file.change(options, changes.forgetConversation, held.conversation));
 }
 
 /** A long list shows its start, so that the whole file still fits one glance. */
-function list(rows, whenEmpty, kind = "rows") {
+function list({ expanded }, name, rows, whenEmpty, kind = "rows") {
   if (rows.length === 0) return h("p.muted", whenEmpty);
-  if (rows.length <= FIRST_ITEMS + 1) return h(`ul.${kind}`, rows);
+  const shown = h(`ul.${kind}`, { "data-list": name });
+  if (rows.length <= FIRST_ITEMS + 1 || expanded.has(name)) return fill(shown, rows);
   const showAll = button({ label: `Show all ${rows.length}`, kind: "quiet.small" }, () => {
+    expanded.add(name);
     fill(shown, rows);
-    rows[FIRST_ITEMS].querySelector("button, summary").focus();
+    rows[FIRST_ITEMS].querySelector("button").focus();
   });
-  const shown = h(`ul.${kind}`, rows.slice(0, FIRST_ITEMS), h("li", showAll));
-  return shown;
+  return fill(shown, rows.slice(0, FIRST_ITEMS), h("li", showAll));
 }

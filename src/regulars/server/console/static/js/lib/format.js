@@ -10,7 +10,7 @@ const dateAlone = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", time
 
 /** "3 days ago" or "in 2 hours". */
 export function relative(time) {
-  const ahead = new Date(time) - Date.now();
+  const ahead = Date.parse(time) - Date.now();
   if (Math.abs(ahead) < MINUTE) return ahead > 0 ? "within a minute" : "just now";
   if (Math.abs(ahead) < HOUR) return relativeTime.format(Math.trunc(ahead / MINUTE), "minute");
   if (Math.abs(ahead) < DAY) return relativeTime.format(Math.trunc(ahead / HOUR), "hour");

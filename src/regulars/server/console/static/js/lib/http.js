@@ -13,7 +13,12 @@ export class Problem extends Error {
   }
 }
 
-/** With a `token`, the request carries that and no cookie. */
+/**
+ * With a `token`, the request carries that and no cookie.
+ * @param {"GET" | "POST" | "PUT" | "DELETE"} method
+ * @param {string} path
+ * @param {{ body?: object, headers?: Record<string, string>, token?: string }} [options]
+ */
 export async function request(method, path, { body, headers, token } = {}) {
   let response, text;
   try {

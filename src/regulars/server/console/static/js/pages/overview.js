@@ -3,15 +3,16 @@
 import { agentApi } from "../api.js";
 import { addressOf } from "../lib/address.js";
 import { h } from "../lib/dom.js";
+import { capitalised, counted } from "../lib/format.js";
 import { auditCard } from "../overview/audit.js";
-import { figures } from "../overview/figures.js";
 import { failuresCard } from "../overview/failures.js";
+import { figures } from "../overview/figures.js";
 import { button, segments } from "../ui/controls.js";
 import { load, notice, pageHeader } from "../ui/surfaces.js";
 
 const PERIODS = [7, 30, 90].map((days) => [days, `${days} days`]);
 
-export function overviewPage({ agent }) {
+export function overviewPage({ agent, onSwitch }) {
   const api = agentApi(agent.name);
   const region = h("div.stack");
   let days = 30;
@@ -22,6 +23,7 @@ export function overviewPage({ agent }) {
     return [
       !overview.on &&
         notice(["Memory is off, so nothing is being remembered.", settings], { tone: "warning" }),
+      overview.queue.paused && pausedNotice(overview.queue),
       figures(overview, agent),
       failed.length > 0 && failuresCard(api, failed, refresh),
       auditCard(api),
@@ -33,6 +35,7 @@ export function overviewPage({ agent }) {
     days = chosen;
     refresh();
   });
+  onSwitch(refresh);
   load(region, build);
   const actions = [period, button({ symbol: "refresh", name: "Refresh" }, refresh)];
   return h(
@@ -40,4 +43,10 @@ export function overviewPage({ agent }) {
     pageHeader("Overview", "What became of this agent’s conversations.", actions),
     region,
   );
+}
+
+function pausedNotice({ paused, queued }) {
+  const waiting = `${counted(queued, "conversation")} will be extracted once it works again.`;
+  const lines = [h("b", "Extraction is paused"), h("p", capitalised(paused)), h("p", waiting)];
+  return notice(h("div", lines), { tone: "danger" });
 }

@@ -1,6 +1,6 @@
 // Creating and deleting the agents that the console owns.
 
-import { agentApi } from "../api.js";
+import { agentApi, drafts } from "../api.js";
 import { addressOf } from "../lib/address.js";
 import { h } from "../lib/dom.js";
 import { button, field } from "../ui/controls.js";
@@ -23,8 +23,12 @@ async function createAgent() {
   const name = () => input.value.trim();
 
   async function action() {
+    const definition = { name: name(), instructions: STARTER };
+    // The name goes into the address, so one with a slash would never reach the check.
+    const [problem] = (await drafts.check(definition)).problems;
+    if (problem) throw new Error(`A name ${problem.message}, and start with a letter or a digit.`);
     try {
-      await agentApi(name()).create({ name: name(), instructions: STARTER });
+      await agentApi(name()).create(definition);
     } catch (error) {
       throw [409, 412].includes(error.status) ? new Error("There is already an agent of that name.") : error;
     }
@@ -42,7 +46,11 @@ export function deleteAgentButton(api, draft) {
   return button({ label: "Delete agent", symbol: "trash", kind: "danger" }, async () => {
     const deleted = await ask({
       title: `Delete ${draft.saved.name}?`,
-      content: h("p", "Applications that use it will get errors. Its customers’ memory expires as usual."),
+      content: h(
+        "p",
+        "Applications that use it will get errors. Its customers’ memory expires as usual. ",
+        "If a new agent takes its name here, that memory, its opt-outs and its state are erased at once.",
+      ),
       confirm: "Delete agent",
       danger: true,
       action: () => api.delete(draft.etag),

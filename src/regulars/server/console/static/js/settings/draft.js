@@ -67,6 +67,28 @@ class Draft {
     this.#tell("check");
   }
 
+  /** The settings that both this draft and `stored`, someone else's save, have changed in different ways. */
+  clashesWith(stored) {
+    const differs = (ours, key) => toJson(stored.definition[key]) !== toJson(ours[key]);
+    return this.#changedKeys().filter((key) => differs(this.saved, key) && differs(this.definition, key));
+  }
+
+  /** Start from `stored`, and keep each setting that this draft has changed. */
+  rebase(stored) {
+    const mine = Object.fromEntries(this.#changedKeys().map((key) => [key, this.definition[key]]));
+    const rebased = new Draft(stored);
+    Object.assign(rebased.definition, mine);
+    if (mine.parameters) rebased.storedParameters = this.storedParameters;
+    if (rebased.isChanged) unsaved.set(this.saved.name, rebased);
+    else this.discard();
+  }
+
+  #changedKeys() {
+    return Object.keys(this.definition).filter(
+      (key) => toJson(this.definition[key]) !== toJson(this.saved[key]),
+    );
+  }
+
   discard() {
     unsaved.delete(this.saved.name);
   }

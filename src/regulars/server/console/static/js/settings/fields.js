@@ -3,6 +3,29 @@
 import { capitalised } from "../lib/format.js";
 import { showProblem } from "../ui/controls.js";
 
+/** The service words its problems for agent.toml. These are this page's words for the same things. */
+export function inPageWords(message) {
+  return message
+    .replace(/ \(in ['"].*['"]\)$/, "") // beside its field, the place is plain
+    .replace(/^must be 1 to \d+ values, not 0$/, "add at least one value")
+    .replace(/; max_values .*/, ". Remove some, or raise “Most values of each” under Time and limits.")
+    .replace(
+      /^at most (\d+), not (\d+); max_parameters .*/,
+      "there are $2, and “Most parameters” is $1. Remove some, or raise it under Time and limits.",
+    )
+    .replace(/parameters\[(\d+)\]/, (_, index) => `also the name of parameter ${Number(index) + 1}`)
+    .replace("a national spelling needs region", "without + and a country code, it needs a Region")
+    .replace(/\ba string\b/g, "text")
+    .replace(/^Expected `int`.*/, "must be a whole number");
+}
+
+/** "maxValues" as "Max values". */
+export function settingName(key) {
+  return key === "llm"
+    ? "Extractor"
+    : capitalised(key.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`));
+}
+
 /** Keep `target[key]` in step with `control`. `path` is the service's name for that field. */
 export function bind(draft, control, { target, key, path = key, read = () => control.value }) {
   control.dataset.field = path;
@@ -20,10 +43,10 @@ export function placeProblems(form, problems) {
   for (const control of form.querySelectorAll("[data-field]")) {
     const path = control.dataset.field;
     const own = problems.filter(({ field }) => field === path || field.replace(/\[\d+\]$/, "") === path);
-    own.forEach((problem) => homeless.delete(problem));
+    for (const problem of own) homeless.delete(problem);
     const lines = own.map(({ field, message }) => {
       const index = field.slice(path.length).match(/\d+/);
-      const rule = message.replace(/ \(in ['"].*['"]\)$/, ""); // beside its field, the place is plain
+      const rule = inPageWords(message);
       return index ? `Value ${Number(index[0]) + 1} ${rule}` : capitalised(rule);
     });
     // Nobody is told off for a field that they have not typed in yet.

@@ -15,12 +15,18 @@ export function generalCards(draft) {
     return field(label, bind(draft, input, { target, key, read: () => Number(input.value) }), { hint });
   }
 
-  const region = h("input", { value: target.region, autocomplete: "off" });
-  bind(draft, region, { target, key: "region", read: () => region.value.trim() || null });
+  function text(key, label, hint) {
+    const input = h("input", { value: target[key], autocomplete: "off" });
+    return field(label, bind(draft, input, { target, key, read: () => input.value.trim() || null }), {
+      hint,
+    });
+  }
 
-  const key = "voiceRequiresAuthentication";
-  const checkbox = h("input", { type: "checkbox", checked: target[key] });
-  bind(draft, checkbox, { target, key, read: () => checkbox.checked });
+  function flag(key, label, hint) {
+    const input = h("input", { type: "checkbox", checked: target[key] });
+    return field(label, bind(draft, input, { target, key, read: () => input.checked }), { hint });
+  }
+
   const ownNumbers = valuesField(draft, {
     label: "Your own numbers",
     target,
@@ -35,9 +41,18 @@ export function generalCards(draft) {
       { title: "Phone calls" },
       h(
         "div.stack",
-        field("Region", region, { hint: "Such as US or TH, to read numbers that have no country code." }),
+        text("region", "Region", "Such as US or TH, to read numbers that have no country code."),
         ownNumbers.element,
-        field("Require authentication", checkbox, { hint: "Caller ID alone then recognises nobody." }),
+        flag(
+          "voiceRequiresAuthentication",
+          "Require authentication",
+          "Caller ID alone then recognises nobody.",
+        ),
+        flag(
+          "trustCallerId",
+          "Trust caller ID",
+          "Anyone who calls from a number, or forges it, then hears and can change what was said signed in.",
+        ),
       ),
     ),
     card(
@@ -47,8 +62,9 @@ export function generalCards(draft) {
         setting(
           "retentionDays",
           "Retention, in days",
-          "Each item expires this long after it was last stated.",
+          "Each item expires this long after it was last stated. A change holds only for what is said after it.",
         ),
+        text("timezone", "Time zone", "Such as America/Chicago, for dates and due dates. Empty means UTC."),
         h(
           "div.fields",
           setting("idleMinutes", "Idle minutes, chat", "Then a conversation ends."),

@@ -3,6 +3,7 @@
 import { fill, h } from "../lib/dom.js";
 import { variableOf } from "../lib/format.js";
 import { button, field, select } from "../ui/controls.js";
+import { ask } from "../ui/dialog.js";
 import { badge, card } from "../ui/surfaces.js";
 import { bind } from "./fields.js";
 import { valuesField } from "./values.js";
@@ -13,16 +14,24 @@ const TYPES = [
   ["boolean", "Yes or no"],
 ];
 const MODES = [
-  ["replace", "Replace: keep the latest"],
-  ["append", "Append: keep a history"],
+  ["replace", "Replace the last"],
+  ["append", "Append to history"],
+];
+const SOURCES = [
+  ["conversation", "Conversations"],
+  ["application", "Your application only"],
 ];
 const PARSERS = { string: String, number: numberOrText };
+const FULL = "To add another, raise “Most parameters” under Time and limits.";
+
+const lastTyped = new WeakMap();
 
 export function parametersCard(draft) {
   const { parameters } = draft.definition;
   const list = h("div.stack");
   const count = badge("");
   const add = button({ label: "Add parameter", symbol: "plus", kind: "small" }, addParameter);
+  const full = h("p.hint");
   let editors = [];
 
   function show() {
@@ -37,6 +46,7 @@ export function parametersCard(draft) {
     const most = draft.limit("maxParameters");
     count.textContent = `${parameters.length} of ${most}`;
     add.disabled = parameters.length >= most;
+    full.textContent = add.disabled && !draft.readOnly ? FULL : "";
     for (const { refreshHints } of editors) refreshHints();
   }
 
@@ -51,7 +61,16 @@ export function parametersCard(draft) {
     draft.edited();
   }
 
-  function removeParameter(index) {
+  async function removeParameter(index) {
+    const { name, description, values } = parameters[index];
+    const content = h("p", "Its description and values go with it. Nothing changes until you save.");
+    const question = {
+      title: `Remove ${name || "this parameter"}?`,
+      content,
+      confirm: "Remove",
+      danger: true,
+    };
+    if ((description || values.length > 0) && !(await ask(question))) return;
     parameters.splice(index, 1);
     show();
     draft.edited();
@@ -62,7 +81,10 @@ export function parametersCard(draft) {
   showCounts();
   draft.watch(showCounts);
   const lead = "Business facts to look for in each conversation. Only the listed values are ever stored.";
-  return card({ title: "Parameters", lead, aside: h("div.cluster", count, !draft.readOnly && add) }, list);
+  return card(
+    { title: "Parameters", lead, aside: h("div.cluster", full, count, !draft.readOnly && add) },
+    list,
+  );
 }
 
 function editor(draft, parameter, index, onRemove) {
@@ -71,6 +93,12 @@ function editor(draft, parameter, index, onRemove) {
   const name = bind(draft, h("input", { value: parameter.name, autocomplete: "off" }), place("name"));
   const type = bind(draft, select(TYPES, parameter.type), place("type"));
   const mode = bind(draft, select(MODES, parameter.mode, { disabled: isStored }), place("mode"));
+  const source = select(SOURCES, parameter.source ?? "conversation");
+  // The service leaves the default out, and an edit that is undone must leave no change behind.
+  bind(draft, source, {
+    ...place("source"),
+    read: () => (source.selectedIndex > 0 ? source.value : undefined),
+  });
   const description = bind(
     draft,
     h("textarea", { dir: "auto" }, parameter.description),
@@ -94,10 +122,17 @@ function editor(draft, parameter, index, onRemove) {
     });
   let values = newValues();
 
+  // Arrow keys pass through every type, so each one starts from the values as they were last typed.
+  let converted = null;
   type.addEventListener("input", () => {
-    const kept = parameter.values.filter((value) => typeof value !== "boolean").map(String);
-    parameter.values = parameter.type === "boolean" ? [true, false] : kept.map(PARSERS[parameter.type]);
-    values.element.replaceWith((values = newValues()).element);
+    const isTyped = parameter.values !== converted && typeof parameter.values[0] !== "boolean";
+    if (isTyped) lastTyped.set(parameter, parameter.values);
+    const typed = (lastTyped.get(parameter) ?? []).map(String);
+    converted = parameter.type === "boolean" ? [true, false] : typed.map(PARSERS[parameter.type]);
+    parameter.values = converted;
+    const replaced = values.element;
+    values = newValues();
+    replaced.replaceWith(values.element);
     draft.edited();
   });
 
@@ -124,6 +159,7 @@ function editor(draft, parameter, index, onRemove) {
       field("Mode", mode, {
         hint: draft.readOnly ? "" : isStored ? "Chosen at creation" : "Fixed once it is saved",
       }),
+      field("Set by", source),
     ),
     h("div.columns", field("Description", description, { hint: length }), values.element),
   );

@@ -5,6 +5,7 @@ import { variableOf } from "../lib/format.js";
 
 // Not inside a URL or a path. Thai has no spaces between words, so any other letter may come before it.
 const TYPED = /(?<![\w/:.\\~À-ɏ])\/([\p{L}\p{M}\p{N}_]*)$/u;
+const REST_OF_WORD = /^[\wÀ-ɏ]*/;
 const LOOK_BACK = 100;
 const BUILT_INS = new Map([
   ["customerName", "Their name"],
@@ -24,6 +25,9 @@ export function withPicker(textarea, parameters) {
     return TYPED.exec(textarea.value.slice(Math.max(caret - LOOK_BACK, 0), caret));
   }
 
+  const variables = () =>
+    [...BUILT_INS.keys(), ...parameters.map(({ name }) => variableOf(name))].filter(Boolean);
+
   function offer(names, chosen = 0) {
     [matches, active] = [names, chosen];
     fill(list, matches.map(option)).hidden = matches.length === 0;
@@ -34,23 +38,23 @@ export function withPicker(textarea, parameters) {
   }
 
   function option(name, index) {
-    const onpointerdown = (event) => {
-      event.preventDefault(); // the textarea keeps the focus
-      insert(name);
-    };
     const attributes = {
       id: uniqueId(),
       role: "option",
       "aria-selected": String(index === active),
-      onpointerdown,
+      onclick: () => insert(name), // not on pointerdown, with which a finger also starts to scroll
     };
     return h("li", attributes, h("code", `/${name}`), h("span.hint", BUILT_INS.get(name) ?? "Parameter"));
   }
 
   function insert(name) {
-    const caret = textarea.selectionEnd;
-    textarea.setRangeText(`/${name}`, caret - typed()[0].length, caret, "end");
-    textarea.dispatchEvent(new Event("input"));
+    const [caret, [slashed, start]] = [textarea.selectionEnd, typed()];
+    const [rest] = REST_OF_WORD.exec(textarea.value.slice(caret, caret + LOOK_BACK));
+    // The rest of a variable is replaced. Any other word is kept, and set apart so that both still read.
+    const isReplaced = variables().includes(start + rest) || (start !== "" && name.endsWith(rest));
+    textarea.setSelectionRange(caret - slashed.length, caret + (isReplaced ? rest.length : 0));
+    // Unlike setting the value, this is a step that Ctrl+Z can undo.
+    document.execCommand("insertText", false, `/${name}${rest && !isReplaced ? " " : ""}`);
     offer([]);
   }
 
@@ -63,12 +67,11 @@ export function withPicker(textarea, parameters) {
     fill(mirror);
   }
 
-  textarea.addEventListener("input", () => {
+  textarea.addEventListener("input", ({ inputType }) => {
     const wanted = typed()?.[1];
-    if (wanted === undefined) return offer([]);
+    if (wanted === undefined || inputType?.startsWith("history")) return offer([]);
     moveToCaret();
-    const variables = [...BUILT_INS.keys(), ...parameters.map(({ name }) => variableOf(name))];
-    const names = variables.filter((name) => name && name.toLowerCase().includes(wanted.toLowerCase()));
+    const names = variables().filter((name) => name.toLowerCase().includes(wanted.toLowerCase()));
     offer(names.length === 1 && names[0] === wanted ? [] : names); // once it is typed out, Enter is Enter
   });
 
@@ -84,6 +87,7 @@ export function withPicker(textarea, parameters) {
   });
 
   for (const event of ["blur", "pointerdown"]) textarea.addEventListener(event, () => offer([]));
+  list.addEventListener("mousedown", (event) => event.preventDefault()); // the textarea keeps the focus
   textarea.setAttribute("aria-autocomplete", "list");
   textarea.setAttribute("aria-controls", list.id);
   return h("div.with-picker", textarea, mirror, list);

@@ -1,13 +1,14 @@
 // The bar that appears with the first edit, and what stands between a draft and its saving.
 
+import { drafts } from "../api.js";
 import { fill, h } from "../lib/dom.js";
 import { counted, shownValue, variableOf } from "../lib/format.js";
 import { button } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
-import { badge, toast } from "../ui/surfaces.js";
-import { placeProblems } from "./fields.js";
+import { badge, bullets, toast } from "../ui/surfaces.js";
+import { inPageWords, placeProblems, settingName } from "./fields.js";
 
-const STALE = "Someone else has changed this agent since you opened it. Discard your changes to see theirs.";
+const STALE = "Not saved: someone else has changed this agent since you opened it.";
 
 export function saveBar(api, draft, form, refresh) {
   const status = h("div.cluster");
@@ -16,8 +17,8 @@ export function saveBar(api, draft, form, refresh) {
 
   function show() {
     const { problems } = draft.verdict;
-    const homeless = placeProblems(form, problems);
-    const text = [...homeless.map(({ field, message }) => `${field}: ${message}`), refusal].join("\n").trim();
+    const line = ({ field, message }) => (field ? `${settingName(field)}: ` : "") + inPageWords(message);
+    const text = [...placeProblems(form, problems).map(line), refusal].join("\n").trim();
     if (others.textContent !== text) others.textContent = text; // an alert is read out at every change
     const count = problems.length > 0 && badge(`${counted(problems.length, "thing")} to fix`, "warning");
     fill(status, h("b", "Unsaved changes"), count);
@@ -28,7 +29,7 @@ export function saveBar(api, draft, form, refresh) {
     for (const control of form.querySelectorAll("[data-untouched]")) delete control.dataset.untouched;
     await draft.check();
     if (draft.verdict.problems.length > 0) return form.querySelector("[aria-invalid]")?.focus();
-    if (!(await acceptsLosses(draft))) return;
+    if (!(await acceptsConsequences(draft))) return;
     refusal = "";
     form.inert = true; // what was typed from now on would be lost
     try {
@@ -40,7 +41,29 @@ export function saveBar(api, draft, form, refresh) {
       form.inert = false;
       saveButton.focus();
       show();
+      if (error.status === 412) await offerToCombine(await api.read());
     }
+  }
+
+  async function offerToCombine(stored) {
+    const clashes = draft.clashesWith(stored).map(settingName);
+    const content = [
+      h("p", "Nothing is saved yet. You can put your changes on top of theirs, look it over, and then save."),
+      clashes.length > 0 && [
+        h("p", "You both changed these, so yours would replace theirs:"),
+        bullets(clashes),
+      ],
+    ];
+    if (!(await ask({ title: "Someone else has changed this agent", content, confirm: "Keep my changes" })))
+      return;
+    draft.rebase(stored);
+    await refresh();
+  }
+
+  async function discard() {
+    const content = h("p", "Everything that you have changed since the last save is lost.");
+    const question = { title: "Discard your changes?", content, confirm: "Discard changes", danger: true };
+    if (await ask({ ...question, cancel: "Keep editing" })) await leave();
   }
 
   function leave() {
@@ -49,17 +72,45 @@ export function saveBar(api, draft, form, refresh) {
   }
 
   const saveButton = button({ label: "Save changes", kind: "primary" }, save);
-  const buttons = [button({ label: "Discard" }, leave), saveButton];
+  const buttons = [button({ label: "Discard" }, discard), saveButton];
   const bar = h("div.card.save-bar.cluster.spread", h("div", status, others), h("div.cluster", buttons));
   show();
-  draft.watch((event) => (event === "check" ? show() : (bar.hidden = !draft.isChanged)));
+  draft.watch((event) => {
+    if (event === "check") show();
+    else bar.hidden = !draft.isChanged;
+  });
   return bar;
 }
 
-/** Removing a parameter or a value hides what is remembered of it, so that is asked about first. */
-function acceptsLosses({ saved, definition }) {
+/** What a save does beyond the obvious is said first. */
+async function acceptsConsequences({ saved, definition, verdict }) {
+  const lost = lostValues(saved, definition);
+  const before = verdict.warnings.length > 0 ? (await drafts.check(saved)).warnings : [];
+  const dead = verdict.warnings.filter(({ message }) => !before.some((old) => old.message === message));
+  const content = [
+    lost.length > 0 && [
+      h("p", "What customers’ memory holds of these will no longer be recalled or shown:"),
+      bullets(lost),
+    ],
+    dead.length > 0 && [
+      h("p", "The instructions would reach the agent with names that nothing fills in:"),
+      bullets(dead.map(({ message }) => message)),
+    ],
+    definition.retentionDays < saved.retentionDays &&
+      h(
+        "p",
+        `Only what is said from now on expires after ${counted(definition.retentionDays, "day")}. `,
+        "What is already stored keeps the expiry date that it has.",
+      ),
+  ].filter(Boolean);
+  return (
+    content.length === 0 || ask({ title: "Before you save", content, confirm: "Save anyway", danger: true })
+  );
+}
+
+function lostValues(saved, definition) {
   const folded = (value) => (typeof value === "string" ? value.toLowerCase() : value);
-  const lost = saved.parameters.flatMap((old) => {
+  return saved.parameters.flatMap((old) => {
     const now = definition.parameters.find(
       ({ name }) => folded(variableOf(name)) === folded(variableOf(old.name)),
     );
@@ -67,13 +118,4 @@ function acceptsLosses({ saved, definition }) {
     const gone = old.values.filter((value) => !now.values.map(folded).includes(folded(value)));
     return gone.map((value) => `${old.name}: ${shownValue(value)}`);
   });
-  if (lost.length === 0) return true;
-  const content = [
-    h("p", "What customers’ memory holds of these will no longer be recalled or shown:"),
-    h(
-      "ul.bullets",
-      lost.map((text) => h("li", text)),
-    ),
-  ];
-  return ask({ title: "Save, and stop recalling these?", content, confirm: "Save anyway", danger: true });
 }

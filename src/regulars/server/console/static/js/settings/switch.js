@@ -2,7 +2,7 @@
 
 import { h } from "../lib/dom.js";
 import { ask } from "../ui/dialog.js";
-import { badge, card, toast } from "../ui/surfaces.js";
+import { badge, bullets, card, toast } from "../ui/surfaces.js";
 
 const TURNING_OFF = [
   "Nothing is extracted, stored, recalled or shown to human agents.",
@@ -18,10 +18,7 @@ export function switchCard(api, agent, reload) {
   async function onclick() {
     const on = !agent.on;
     const word = on ? "on" : "off";
-    const consequences = h(
-      "ul.bullets",
-      (on ? TURNING_ON : TURNING_OFF).map((text) => h("li", text)),
-    );
+    const consequences = bullets(on ? TURNING_ON : TURNING_OFF);
     const done = await ask({
       title: `Turn memory ${word} for ${agent.name}?`,
       content: [h("p", "This holds at once, for the agent and all its children."), consequences],

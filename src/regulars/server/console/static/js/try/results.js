@@ -1,43 +1,58 @@
 // What the service made of a transcript: each conversation beside what would be remembered of it.
 
 import { said } from "../customer/evidence.js";
+import { progress } from "../customer/sections.js";
 import { h } from "../lib/dom.js";
 import { capitalised, shownValue, variableOf } from "../lib/format.js";
 import { badge, card, empty, notice } from "../ui/surfaces.js";
 import { highlight } from "./highlight.js";
+import { inPageWords } from "./problems.js";
 
-export function results({ conversations, problems, advice, truncated }, agent) {
-  const unread = problems.map(({ place, problem }) => h("li", h("code", place), `: ${problem}`));
+/** `trials` are of one transcript: by the agent's own extractor, and by any that it is compared with. */
+export function results(trials, agent) {
+  const [{ conversations, problems, truncated }] = trials;
+  const unread = problems.map(({ place, problem }) => h("li", h("code", place), `: ${inPageWords(problem)}`));
+  const shown = ({ messages, place }, index) => {
+    const readings = trials.map(({ title, conversations: all }) => ({ ...all[index], by: title }));
+    return conversation(messages, readings, agent, conversations.length > 1 && place);
+  };
   return [
     unread.length > 0 && notice(h("ul", unread), { tone: "danger" }),
-    advice.map((text) => notice(capitalised(text))),
+    conversations.length > 0 &&
+      trials.flatMap(({ advice }) => advice.map((text) => notice(capitalised(text)))),
     truncated && notice(`Only the first ${conversations.length} conversations are shown.`),
     conversations.length + problems.length === 0 && empty("search", "No conversation was found"),
-    conversations.map((one) => conversation(one, agent, conversations.length > 1 && one.place)),
+    conversations.map(shown),
   ];
 }
 
-function conversation({ messages, extraction, error }, agent, place) {
-  const groups = extraction ? groupsOf(extraction, agent) : [];
-  const quotes = groups.flatMap(({ findings }) => findings.map(({ quote }) => quote));
+function conversation(messages, readings, agent, place) {
+  const groups = readings.map(({ extraction }) => (extraction ? groupsOf(extraction, agent) : []));
+  const quotes = groups.flat().flatMap(({ findings }) => findings.map(({ quote }) => quote));
   const { texts, marks } = highlight(messages, quotes);
-  const turns = messages.map(({ role }, index) =>
-    h(`li.by-${role}`, h("span.label", capitalised(role)), h("p.said", { dir: "auto" }, texts[index])),
-  );
+  const turns = messages.map(({ role, name, ok }, index) => {
+    const text = role === "tool" ? `${name} ${ok ? "succeeded" : "failed"}` : texts[index];
+    return h(`li.by-${role}`, h("span.label", capitalised(role)), h("p.said", { dir: "auto" }, text));
+  });
   const group = ({ title, findings }) => {
-    const rows = findings.map((one) => h("li", finding(one, marks.get(one.quote))));
+    const rows = findings.map((one) => h("li", finding(one, marks.get(one.quote)), progress(one)));
     return h("div", h("h3.label", title), rows.length > 0 ? h("ul", rows) : h("p.muted", "Nothing"));
   };
+  const findingsCard = ({ error, by }, index) =>
+    card(
+      {
+        title: readings.length > 1 ? `With ${by}` : "Would be remembered",
+        lead: index === 0 ? "If the customer is identified." : "If this agent used it.",
+        kind: "findings",
+      },
+      error ? notice(capitalised(error), { tone: "danger" }) : h("div.rows", groups[index].map(group)),
+    );
+  const lead = place || "With secrets removed, and quotes marked.";
+  const transcript = card({ title: "Transcript", lead }, h("ol.talk", turns));
   return h(
-    "div.columns",
-    card(
-      { title: "Transcript", lead: place || "With secrets removed, and quotes marked." },
-      h("ol.talk", turns),
-    ),
-    card(
-      { title: "Would be remembered", lead: "If the customer is identified.", kind: "findings" },
-      error ? notice(capitalised(error), { tone: "danger" }) : h("div.rows", groups.map(group)),
-    ),
+    readings.length > 1 ? "div.columns.compared" : "div.columns",
+    transcript,
+    readings.map(findingsCard),
   );
 }
 
@@ -45,7 +60,7 @@ function groupsOf({ name, requests, summary, notes, parameters }, agent) {
   const asked = (open) =>
     requests
       .filter((request) => request.open === open)
-      .map(({ text, quote }) => ({ value: capitalised(text), quote, open }));
+      .map((request) => ({ ...request, value: capitalised(request.text) }));
   const optional = (title, findings) => (findings.length > 0 ? [{ title, findings }] : []);
   return [
     { title: "Name", findings: name ? [name] : [] },
@@ -63,7 +78,9 @@ function groupsOf({ name, requests, summary, notes, parameters }, agent) {
 /** Pointing at a finding, or reaching it by keyboard, picks out its quote. A click scrolls there. */
 function finding({ value, open }, marks) {
   if (marks.length === 0) return said("p", shownValue(value));
-  const pick = (picked) => () => marks.forEach((mark) => mark.classList.toggle("picked", picked));
+  const pick = (picked) => () => {
+    for (const mark of marks) mark.classList.toggle("picked", picked);
+  };
   const listeners = {
     onpointerenter: pick(true),
     onfocus: pick(true),

@@ -4,6 +4,7 @@ const circle = (x, y, r) => `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r}
 
 const PATHS = {
   alert: "M12 4 2.5 20h19ZM12 10v4M12 17v.1",
+  calendar: "M4 6h16v14H4ZM4 10.5h16M8.5 3.5V7M15.5 3.5V7",
   chart: "M4 4v16h16M9 16v-4M13.5 16V7M18 16v-6",
   chat: "M4 5h16v11H10l-4 4v-4H4Z",
   check: "m5 12.5 4.5 4.5L19 7.5",

@@ -11,6 +11,7 @@ export function pageHeader(title, lead, ...actions) {
   );
 }
 
+/** @param {{ title: string, lead?: string, aside?: Node | false, kind?: string }} header */
 export function card({ title, lead, aside, kind = "" }, ...content) {
   const id = uniqueId();
   const heading = h("div", h("h2", { id, tabindex: -1 }, title), lead && h("p.hint", lead));
@@ -28,6 +29,11 @@ export function notice(content, { tone = "", symbol = tone ? "alert" : "info" } 
 
 export function empty(symbol, title, text, ...actions) {
   return h("div.card.empty", icon(symbol), h("h2", { tabindex: -1 }, title), text && h("p", text), actions);
+}
+
+export function bullets(lines) {
+  const item = (line) => h("li", h("p.said", h("bdi", line)));
+  return h("ul.bullets", lines.map(item));
 }
 
 export function toast(text, tone = "") {
@@ -54,6 +60,12 @@ export async function load(region, build, { keep = false, label = "Loading…" }
     content = failure(error, () => load(region, build, { label }));
   }
   if (latest.get(region) === ticket) fill(region, content);
+}
+
+/** Show `content` now, in place of whatever `region` holds or is loading. */
+export function replace(region, content) {
+  latest.delete(region);
+  fill(region, content);
 }
 
 function failure(error, retry) {
