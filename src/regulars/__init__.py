@@ -1,5 +1,6 @@
 """Memory and state for customer-service agents."""
 
+from regulars.client import RemoteMemory, SyncMemory, SyncSidecar
 from regulars.conversation import Conversation, Identity, Message
 from regulars.errors import RegularsError
 from regulars.memory import Context, Memory, Sidecar
@@ -20,8 +21,11 @@ __all__ = [
     "Message",
     "Parameter",
     "RegularsError",
+    "RemoteMemory",
     "Sidecar",
     "Storage",
+    "SyncMemory",
+    "SyncSidecar",
     "Turn",
     "TurnState",
     "open_storage",

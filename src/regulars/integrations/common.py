@@ -8,21 +8,32 @@ from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from contextvars import ContextVar
 from typing import Any
 
+from regulars.client import SyncSidecar
+from regulars.client.opening import is_url, open_memory
 from regulars.config import DEFAULT_FILE, DEFAULT_STORAGE, AgentSource
 from regulars.conversation import Identity
 from regulars.errors import StorageError
 from regulars.memory import AgentMemory, Context, Memory, Sidecar
-from regulars.schema import fold
+from regulars.schema import Agent, fold
 from regulars.storage import Storage
 
 log = logging.getLogger("regulars.memory")
 
 OPEN_SECONDS = 3.0
 
+AnySidecar = Sidecar | SyncSidecar
+
 # A remembered value holds no line break, so none can end the block.
 _BLOCK = re.compile(r"\n{0,2}<regulars>\n.*?\n</regulars>", re.DOTALL)
 
-_delegating: ContextVar[Sidecar | None] = ContextVar("delegating", default=None)
+_delegating: ContextVar[AnySidecar | None] = ContextVar("delegating", default=None)
+
+
+class _NoDefinition(Memory):
+    """Stands in for a service that is away, and that alone has the agent's instructions."""
+
+    def render(self, context: Context, child: str | None = None) -> str:
+        return ""
 
 
 @asynccontextmanager
@@ -34,17 +45,20 @@ async def open_call(
 ) -> AsyncIterator[Sidecar]:
     """Open memory for one call, as a voice worker with a process for each call must, and end it on exit.
 
-    If the store is down or slow, the call goes on without it. `options` go to `Memory.open`.
+    If the store is down or slow, the call goes on without it. `options` go to `Memory.open`, or to
+    `RemoteMemory.open` if `config` is the agent's URL.
     """
+    memory: AgentMemory
     async with AsyncExitStack() as stack:
         try:
             async with asyncio.timeout(OPEN_SECONDS):
-                memory = await stack.enter_async_context(Memory.open(config, storage, **options))
+                memory = await stack.enter_async_context(open_memory(config, storage, **options))
         except (StorageError, TimeoutError) as error:
             log.warning(
                 "opening failed, and the conversation goes on without it: %s", str(error) or "timed out"
             )
-            memory = await stack.enter_async_context(Memory.open(config, "memory://", worker=False))
+            kind, agent = (_NoDefinition, Agent("unreachable")) if is_url(config) else (Memory, config)
+            memory = await stack.enter_async_context(kind.open(agent, "memory://", worker=False))
         call = Sidecar(memory, identity)
         stack.push_async_callback(call.end)
         yield call
@@ -79,7 +93,7 @@ def as_update(remembered: str) -> str:
 
 
 @contextmanager
-def delegating(chat: Sidecar) -> Iterator[None]:
+def delegating(chat: AnySidecar) -> Iterator[None]:
     """An agent that is run in here talks to another agent, whose words must not pass for the customer's."""
     token = _delegating.set(chat)
     try:
@@ -88,7 +102,7 @@ def delegating(chat: Sidecar) -> Iterator[None]:
         _delegating.reset(token)
 
 
-def is_delegate(chat: Sidecar) -> bool:
+def is_delegate(chat: AnySidecar) -> bool:
     """A tool may have made a `Sidecar` of its own on the same conversation."""
     outer = _delegating.get()
     return outer is not None and outer.memory is chat.memory and outer.conversation.id == chat.conversation.id

@@ -139,6 +139,15 @@ class Contract:
         assert all("Be brief." in prompt for prompt in first + second)
         assert await shop.captured() == [heard(HELLO, NEWS), heard(NEWS, NEWS)]
 
+    async def test_the_service_s_client_stands_in_for_memory(self, served_shop):
+        conversations = served_shop._listener.conversations
+        first = await self.talk(served_shop, self.customer, [HELLO, NEWS])
+        await until(lambda: conversations)
+        second = await self.talk(served_shop, self.customer, [NEWS])
+        assert [KNOWN in prompt for prompt in first + second] == [False, False, True]
+        await until(lambda: len(conversations) == 2)
+        assert conversations == [heard(HELLO, NEWS), heard(NEWS)]
+
     async def test_what_someone_says_does_not_identify_them(self, shop):
         await shop.knows(self.customer)
         for stranger in self.strangers:

@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 pytest.importorskip("langchain", reason="needs the langgraph extra")
@@ -11,9 +13,10 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command, interrupt
 from langgraph_chat import ScriptedModel
 
+from regulars import SyncMemory, SyncSidecar
 from regulars.errors import InputError
 from regulars.integrations.langgraph import MemoryMiddleware
-from tests.integrations.frameworks.contract import BILLING, KNOWN, NEWS, REFUNDS, Contract, refund
+from tests.integrations.frameworks.contract import BILLING, KNOWN, NAME, NEWS, REFUNDS, Contract, Shop, refund
 
 
 def calling(name, text=""):
@@ -137,6 +140,23 @@ async def test_invoke_says_that_memory_needs_ainvoke_and_works_without_a_custome
     with pytest.raises(InputError, match="ainvoke"):
         agent.invoke(request, {"configurable": {"regulars": shop.chat()}})
     assert agent.invoke(request)["messages"][-1].text == "a"
+
+
+@pytest.mark.parametrize("run", ["invoke", "stream", "ainvoke"])
+def test_a_sync_sidecar_recalls_and_captures_however_the_agent_is_run(run):
+    calls = [
+        AIMessage("", tool_calls=[{"name": "refund", "args": {"amount": n}, "id": str(n)}]) for n in (1, 2, 3)
+    ]
+    model, shop = ScriptedModel(replies=[*calls, NEWS[1]]), Shop()
+    agent = create_agent(model, [refund], middleware=[MemoryMiddleware(), ToolRetryMiddleware(max_retries=0)])
+    with SyncMemory(**shop.where | {"storage": "memory://", "worker": True}) as memory:
+        memory.correct(Contract.customer, "customerName", NAME)
+        chat = SyncSidecar(memory, Contract.customer)
+        result = getattr(agent, run)({"messages": [("user", NEWS[0])]}, {"configurable": {"regulars": chat}})
+        asyncio.run(result) if run == "ainvoke" else list(result)
+        chat.end()
+    assert [KNOWN in prompt for prompt in model.prompts] == [True] * 4
+    assert shop.where["extractor"].conversations == [REFUNDS]
 
 
 async def test_a_run_that_is_given_something_else_than_a_sidecar_says_so():
