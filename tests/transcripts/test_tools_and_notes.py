@@ -77,6 +77,16 @@ def test_a_table_has_tool_calls_and_keeps_the_id_that_it_had_without_them():
         ("public", True, False),
         ("visibility", "public", "internal"),
         ("message_type", "reply", "Private note"),
+        ("message_type", "private_message", "comment_private"),
+        ("Ticket Comment - Public", True, False),
+        ("jsdPublic", "true", "false"),
+        ("IsPublished", 1, 0),
+        ("IsVisibleToCustomer", "yes", "no"),
+        ("is_private_comment", "", "true"),
+        ("Visibility", "AllUsers", "InternalUsers"),
+        ("visibility", "Everyone", "Agents only"),
+        ("note_type", "public", "private"),
+        ("element", "comments", "work_notes"),
     ],
 )
 def test_a_private_note_is_left_out(field, shown, hidden):
@@ -84,6 +94,15 @@ def test_a_private_note_is_left_out(field, shown, hidden):
     messages = [dict(zip(rows[0], row, strict=True)) for row in rows[1:]]
     for data in (sheet(rows), messages, {"messages": messages}):
         assert talk(one(data)) == [("customer", "Hi")]
+
+
+def test_any_one_column_marks_a_note_and_a_similar_heading_does_not():
+    rows = [
+        ["conversation_id", "role", "text", "private", "internal", "internal_id", "chat_type"],
+        ["c1", "user", "Hi", "false", "false", "1", "private"],
+        ["c1", "agent", "A fraudster", "false", "true", "2", "private"],
+    ]
+    assert talk(one(sheet(rows))) == [("customer", "Hi")]
 
 
 @pytest.mark.parametrize("label", ["Internal note", "Agent (private)", "Sam (internal note)"])

@@ -33,17 +33,15 @@ MESSAGE: Aliases = {
 VISIBILITY: Aliases = {
     "private": "private isprivate internal isinternal privatenote isprivatenote internalnote isnote",
     "public": "public ispublic publiccomment commentpublic",
-    "visibility": "visibility",
-    "kind": "messagetype commenttype parttype type kind",
 }
+"""These must be true or false. `private_notes` knows more headings, which may hold anything."""
+TRUE = {"true", "yes", "y", "t", "1"}
+FALSE = {"false", "no", "n", "f", "0", ""}
 
-_PRIVATE_KINDS = {"private", "internal", "note", "privatenote", "internalnote", "whisper"}
 _NO_VALUE = re.compile(
     r"|null|none|nan|na|n/a|nil|undefined|unknown|anonymous|-|\\n|#n/a|#(?:null|div/0|value|ref|name|num)[!?]",
     re.IGNORECASE,
 )
-_TRUE = {"true", "yes", "y", "t", "1"}
-_FALSE = {"false", "no", "n", "f", "0", ""}
 
 
 def plain(name: str) -> str:
@@ -88,9 +86,9 @@ def as_flag(value: object, field: str) -> bool | None:
     if value is None:
         return None
     word = str(value).strip().casefold() if isinstance(value, str | int) else None
-    if word not in _TRUE | _FALSE:
+    if word not in TRUE | FALSE:
         raise InputError(f"{field} must be true or false")
-    return word in _TRUE
+    return word in TRUE
 
 
 def text_of(content: object) -> str:
@@ -105,10 +103,3 @@ def text_of(content: object) -> str:
     if content is None or isinstance(content, str):
         return content or ""
     raise InputError(f"its text must be a string, not {type(content).__name__}")
-
-
-def is_private(values: Mapping[str, object]) -> bool:
-    """Whether the fields of `VISIBILITY` mark a note between agents, which the customer never saw."""
-    kinds = {plain(str(values.get(field))) for field in ("visibility", "kind")}
-    is_hidden = as_flag(values.get("private"), "private") or as_flag(values.get("public"), "public") is False
-    return is_hidden or not kinds.isdisjoint(_PRIVATE_KINDS)

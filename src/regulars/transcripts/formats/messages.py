@@ -18,12 +18,12 @@ from regulars.transcripts.fields import (
     as_flag,
     as_id,
     find,
-    is_private,
     plain,
     text_of,
 )
 from regulars.transcripts.formats.tool_calls import ToolCalls, is_tool_item
 from regulars.transcripts.options import ReadOptions
+from regulars.transcripts.private_notes import is_private
 from regulars.transcripts.speakers import is_prompt, known_side, person
 from regulars.transcripts.times import on_day, read_time
 
@@ -93,7 +93,7 @@ def _add(message: dict[str, Any], calls: ToolCalls, draft: Draft, options: ReadO
     at = read_time(on_day(values.get("time"), values.get("day")), options, zone="UTC")
     for name, ok in calls.results_in(message):
         draft.add_tool_call(name, ok=ok, at=at)
-    if is_tool_item(message) or is_private(values):
+    if is_tool_item(message) or is_private(values, message):
         return
     label = as_id(values.get("role"), "role")
     if label is None:

@@ -17,11 +17,11 @@ from regulars.transcripts.fields import (
     as_flag,
     find,
     is_nobody,
-    is_private,
     plain,
     text_of,
 )
 from regulars.transcripts.options import ReadOptions
+from regulars.transcripts.private_notes import is_private, is_visibility
 from regulars.transcripts.sheets import value_of
 from regulars.transcripts.speakers import is_prompt, known_side, person
 from regulars.transcripts.times import looks_like_date, on_day, read_time
@@ -82,10 +82,12 @@ def read(rows: list[Record], options: ReadOptions) -> Iterator[Draft]:
         yield Draft(rows[0][0]).spoil(_MISFIT)
         return
     columns = _choose_columns(fitting, options)
+    is_told = not VISIBILITY.keys().isdisjoint(options.columns)
     threads: dict[str | None, tuple[Draft, list[tuple[str, dict[str, Any]]]]] = {}
     draft = None
     for place, cells in rows:
         values = {field: (cells or {}).get(name) for field, name in columns.items()}
+        values["marks"] = {} if is_told else cells
         stray = Draft(place)
         with stray.reading():
             if cells is None:
@@ -117,6 +119,7 @@ def _choose_columns(rows: list[dict[str, Any]], options: ReadOptions) -> dict[st
 
     wanted = [field for field in ("role", "text") if field not in columns]
     others = [name for name in names if name not in columns.values() and plain(name) not in _HARMLESS]
+    others = [name for name in others if not is_visibility(name)]
     if "conversation" not in columns and "conversation" not in options.columns:
         if _repeats(rows, columns.get("id")):
             columns["conversation"] = columns["id"]  # it repeats, so it is not the id of the message
@@ -153,7 +156,7 @@ def _fill(draft: Draft, thread: list[tuple[str, dict[str, Any]]], options: ReadO
     for place, values in thread:
         with draft.reading(place):
             text, label = text_of(values["text"]), "" if values["role"] is None else str(values["role"])
-            if is_private({field: _cell(values, field) for field in VISIBILITY}):
+            if is_private({field: _cell(values, field) for field in VISIBILITY}, values["marks"]):
                 continue
             if plain(label) in ("tool", "function"):
                 ok = as_flag(_cell(values, "ok"), "ok") is not False and not reports_failure(text)
