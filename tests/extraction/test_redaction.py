@@ -10,13 +10,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from stdnum import luhn
 
+from regulars import Memory
 from regulars.config import load_agent
 from regulars.conversation import Message
-from regulars.errors import ConfigError
+from regulars.errors import ConfigError, InputError
 from regulars.extraction.digits import numbers_in
 from regulars.extraction.redaction import MARK, RedactionState, redact, redact_live
 from regulars.extraction.text import compose
 from regulars.schema import Agent
+from tests.scripted import CHAT, intents, stored
 
 HERE = Path(__file__).parent
 CASES = [line for line in (HERE / "secrets.txt").read_text("utf-8").splitlines() if line[:2] in ("a:", "c:")]
@@ -234,3 +236,20 @@ def test_redacting_again_changes_nothing(case):
 )
 def test_numbers_are_read_as_they_are_said(text, digits):
     assert [number.digits for number in numbers_in(text)] == digits
+
+
+async def test_the_applications_text_loses_what_the_agents_patterns_match():
+    agent = Agent("clinic", secret_patterns=(r"MRN-\d+",))
+    async with Memory.open(agent, "memory://", worker=False) as memory:
+        await memory.add_note(CHAT, "chart MRN-1234")
+        await memory.set_request(CHAT, "T-1", text="copy of MRN-1234", promise="we will post MRN-1234")
+        assert intents(await memory.recall(CHAT)) == [f"copy of {MARK}"]
+        assert "MRN-1234" not in await stored(memory.storage)
+
+
+async def test_redaction_never_makes_two_references_one_request():
+    async with Memory.open(Agent("shop"), "memory://", worker=False) as memory:
+        for reference in ("CSC-10442", "CSC-10443"):
+            assert (await memory.set_request(CHAT, reference, text=f"see to {reference}")).outcome == "opened"
+        with pytest.raises(InputError, match="the reference must not hold a card number"):
+            await memory.set_request(CHAT, "4111111111111111", text="refund")

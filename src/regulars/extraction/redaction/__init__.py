@@ -21,7 +21,7 @@ from regulars.extraction.text import compose, fold
 from regulars.patterns import compile_pattern
 from regulars.schema import Agent
 
-__all__ = ["MARK", "RedactionState", "redact", "redact_live", "secrets_in", "without"]
+__all__ = ["MARK", "RedactionState", "redact", "redact_live", "redact_text", "secrets_in", "without"]
 
 _WORD = re.compile(r"[^\s,.;:?\"'()]+")
 
@@ -43,7 +43,7 @@ def redact_live(
         definition = (agent.name, agent.instructions) if agent else ()
         if any(map(wording.is_a_banks, definition)) or any(map(wording.names_a_bank, map(fold, texts))):
             state = replace(state, banking=True, references=())
-    patterns = [compile_pattern(pattern) for pattern in agent.secret_patterns] if agent else []
+    patterns = _patterns_of(agent)
     redacted = []
     passwords: set[str] = set()  # known within this call only, since the state must not hold them
     for message, text in zip(messages, texts, strict=True):
@@ -53,6 +53,12 @@ def redact_live(
         spans, state = _read(text, state, passwords, patterns, by_agent=message.role == "agent")
         redacted.append(replace(message, text=_marked(text, spans)) if spans else message)
     return redacted, state
+
+
+def redact_text(text: str, agent: Agent) -> str:
+    """Return what the application or a human agent wrote, without `secrets_in` it or the agent's patterns."""
+    text = _marked(text, _matches(_patterns_of(agent), text))
+    return without(text, secrets_in(text))
 
 
 def secrets_in(text: str) -> set[str]:
@@ -92,7 +98,7 @@ def _read(
         spans += [word.span() for word in _WORD.finditer(line.text) if word[0] in passwords]
     passwords.update(line.text[start:end] for start, end in spans if end - start > 3)
     spans += forms.credentials_in(text)
-    spans += [found.span() for pattern in patterns for found in pattern.finditer(text) if found.group()]
+    spans += _matches(patterns, text)
     hidden = {at for start, end in spans for at in range(start, end)}
     references = []
     for value, verdict in judge(line, state):
@@ -101,6 +107,14 @@ def _read(
         elif verdict is Verdict.REFERENCE and hidden.isdisjoint(range(value.start, value.end)):
             references.append(value.key)
     return spans, state_after(state, line, held_secret=bool(spans), references=references)
+
+
+def _patterns_of(agent: Agent | None) -> list[re.Pattern[str]]:
+    return [compile_pattern(pattern) for pattern in agent.secret_patterns] if agent else []
+
+
+def _matches(patterns: list[re.Pattern[str]], text: str) -> list[Span]:
+    return [found.span() for pattern in patterns for found in pattern.finditer(text) if found.group()]
 
 
 def _marked(text: str, spans: Iterable[Span]) -> str:

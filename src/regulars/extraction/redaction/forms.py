@@ -16,7 +16,9 @@ _IBAN = (
 _SPACED_CODE = re.compile(rf"(?<![a-z0-9-])(?:{_IBAN}|[a-z]{{2}}(?: \d\d){{3}} [a-d])(?![a-z0-9'-])")
 
 # The first digits and lengths that card networks issue.
-_CARD = re.compile(r"4\d{12}|3[47]\d{13}|3[0689]\d{12}|(?:2[2-7]|35|[456]\d|8[12])\d{14}|[46]\d{18}")
+_CARD = re.compile(
+    r"4\d{12}|3[47]\d{13}|3[0689]\d{12}|(?:2[2-7]|35|[456]\d|8[12])\d{14}|9792\d{12}|(?:[46]\d|50)\d{17}"
+)
 _ID_LAYOUT = re.compile(
     r"\d{3}([ -])\d\d\1\d{4}"  # a US social security number
     r"|[a-z]{4}\d{6}[hm][a-z]{5}[a-z\d]\d"  # a Mexican CURP

@@ -16,7 +16,7 @@ from regulars.extraction.redaction_state import HARMLESS, SECRET, Kind, Redactio
 _LONGEST = 300
 _QUOTED = re.compile(r"\"[^\"\n]{1,100}\"|«[^»\n]{1,100}»|\([^\s()]{3,60}\)|'[^'\n]{1,100}'(?![a-z])")
 _CLAUSE = re.compile(r"[^\s,;.?¿](?:[^,;.?\n]|[,;.?](?=[^\s.])|[,.](?= \w\b(?![' ]\w\w)))*+")
-_SIGN = re.compile(r"(?:'s |\s?[:=]|\s-\s)[\s*`]*")
+_SIGN = re.compile(r"(?:'s |[\"']?\s?(?:=>|[:=])|\s-\s|>(?=\S))[\s*`]*")
 _ASIDE = re.compile(r",[^,]*,")
 _NAMED_AFTER = re.compile(
     rf"(?<!\S)(\"[^\"]+\"|\S+?),? (?:{wording.COPULA}|comme|como) (?:[a-z]{{2,3}} ){{0,2}}$"

@@ -68,6 +68,13 @@ class Reading:
             return self.is_a_number and min(self.size, *map(len, self.text.split())) <= 6
         return self.size >= 3
 
+    def could_repeat_a_birth(self) -> bool:
+        """`I have 9 March 2015` or `9 March, is it?`, but not `it will arrive on 9 March.`"""
+        ordinals = sum(not word["month"] for word in wording.DATE_WORD.finditer(self.text))
+        has_no_year = self.form == "date" and self.size <= 2 and bool(self.size) + ordinals == 1
+        is_all_it_says = self.line.is_filler(self.line.sentence_at(self.start)[0], self.start)
+        return self.is_a_date and (is_all_it_says or not has_no_year)
+
     def has_a_unit(self) -> bool:
         return bool(wording.UNIT.match(self.line.text, self.end))
 

@@ -62,7 +62,8 @@ def _by_label(value: Reading) -> Verdict | None:
     if kind is Kind.HINT:  # `code 731`, but not `code E24`
         is_a_secret = value.is_a_number and value.size >= 3 and not (value.is_a_date or value.is_a_quantity())
     elif kind in (Kind.CARD, Kind.BANK_ACCOUNT):  # but not `my checking account, $500`
-        is_a_secret = not value.is_a_quantity()
+        is_a_day = value.line.by_agent and (value.form == "date" or value.size <= 2)  # `en su cuenta el 15`
+        is_a_secret = not (is_a_day or value.is_a_quantity())
     else:  # but not `I tried my PIN 3 times`
         is_a_secret = kind in SECRET and not (value.size < 4 and value.has_a_unit())
     return Verdict.SECRET if is_a_secret else None
@@ -84,6 +85,8 @@ def _by_neighbour(value: Reading, other: Reading, verdict: Verdict, state: Redac
 
 def _by_question(value: Reading, state: RedactionState) -> Verdict | None:
     is_all_of_the_answer = value.line.is_bare and state.asked & SECRET
+    if _is_the_pin(value, state):
+        return Verdict.SECRET
     if value.is_a_quantity() and not (is_all_of_the_answer and value.size > 1):
         return Verdict.HARMLESS
     if value.key in state.references and not is_all_of_the_answer:
@@ -92,8 +95,17 @@ def _by_question(value: Reading, state: RedactionState) -> Verdict | None:
     return Verdict.SECRET if is_a_secret(value, state) else None
 
 
+def _is_the_pin(value: Reading, state: RedactionState) -> bool:
+    """A recogniser writes a PIN as a time, a date or two numbers, so those go from the direct answer."""
+    is_direct = not (value.line.by_agent or state.age or state.answered or state.asked & HARMLESS)
+    is_a_measure = value.is_a_quantity() and not value.line.text.startswith(":", value.end)
+    shortest = 2 if value.text.isdecimal() else 3  # but not `since I was sixteen`
+    could_be = value.is_a_number and shortest <= value.size <= 6 and value.key not in state.references
+    return is_direct and Kind.PIN in state.asked and could_be and not is_a_measure
+
+
 def _echoes_a_secret(value: Reading, state: RedactionState) -> bool:
-    is_a_birth = Kind.BIRTH in state.asked and value.is_a_date
+    is_a_birth = Kind.BIRTH in state.asked and value.could_repeat_a_birth()
     is_unexplained = value.is_a_number and value.size >= 3 and not value.is_plain()
     return state.after_secret and (value.line.is_bare or is_a_birth or is_unexplained)
 

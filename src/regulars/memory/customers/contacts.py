@@ -128,7 +128,7 @@ async def load(
             contact = identifier.subject(Identity.contact(row.contact_id))
             pairs = [identifier.pair(each, row.contact_id, joining=True) for each in row.identities]
             values = checked_values(space.agent, {NAME: row.name, **row.parameters})
-            notes = [Fact(checked_text("a note", note, MAX_NOTE)) for note in row.notes]
+            notes = [Fact(checked_text(space.agent, "a note", note, MAX_NOTE)) for note in row.notes]
         except InputError as error:
             return error
         return _Checked(contact, pairs, *values, notes)

@@ -89,22 +89,27 @@ class Editor:
         self.save(latest=latest, entries=entries, notes=notes, strikes=[Strike(slot) for slot in latest])
 
     def add_note(self, text: str) -> None:
-        self.save(notes=[Fact(checked_text("a note", text, MAX_NOTE))])
+        self.save(notes=[Fact(checked_text(self._space.agent, "a note", text, MAX_NOTE))])
 
     def set_request(
         self, reference: str, text: str | None, promise: str | None, due: date | None, *, close: bool
     ) -> RequestChange:
-        reference = checked_text("the reference", reference, MAX_REFERENCE)
+        given, reference = (
+            reference,
+            checked_text(self._space.agent, "the reference", reference, MAX_REFERENCE),
+        )
+        if reference != one_line(given):  # all such references would be one request
+            raise InputError("the reference must not hold a card number or another secret")
         if not plain_reference(reference):
             raise InputError("the reference needs a letter or a digit")
         if due is not None and (not isinstance(due, date) or isinstance(due, datetime)):
             raise InputError("due must be a date, such as 2027-01-08, with no time of day")
         mention = Mention(
             id=item_id("reference", plain_reference(reference)),
-            text="" if text is None else checked_text("the text", text, MAX_REQUEST_TEXT),
+            text="" if text is None else checked_text(self._space.agent, "the text", text, MAX_REQUEST_TEXT),
             open=not close,
             reference=reference,
-            promise=promise and checked_text("the promise", promise, MAX_PROMISE),
+            promise=promise and checked_text(self._space.agent, "the promise", promise, MAX_PROMISE),
             due=due,
         )
         if (request := self._request_by_reference(mention)) is None:
@@ -146,12 +151,14 @@ class Editor:
         if value == item.value and type(value) is type(item.value):
             return
         if item.kind == "request":
-            text = checked_text("a request", value, MAX_REQUEST_TEXT)
+            text = checked_text(self._space.agent, "a request", value, MAX_REQUEST_TEXT)
             self._continue(self._request(id), Mention(id, text))
         elif item.kind == "summary":
-            self.save(summaries={item.conversation: checked_text("a summary", value, MAX_LINE)})
+            self.save(
+                summaries={item.conversation: checked_text(self._space.agent, "a summary", value, MAX_LINE)}
+            )
         elif item.kind == "note":
-            self.save(notes=[Fact(checked_text("a note", value, MAX_NOTE))], removed=[id])
+            self.save(notes=[Fact(checked_text(self._space.agent, "a note", value, MAX_NOTE))], removed=[id])
         elif entries := checked_values(self._space.agent, {item.variable: value})[1]:
             self.save(removed=[id])
             # The entry keeps its time, since the order of entries says which is current.
@@ -269,13 +276,13 @@ def checked_values(
     return facts_of(known_values(given, agent), agent.parameters)
 
 
-def checked_text(what: str, text: object, limit: int) -> str:
+def checked_text(agent: Agent, what: str, text: object, limit: int) -> str:
     """Return the text on one line and without secrets, or raise `InputError` if it is empty or too long."""
-    from regulars.extraction.redaction import secrets_in, without
+    from regulars.extraction.redaction import redact_text
 
     if not isinstance(text, str) or not (line := one_line(text[: 10 * limit])):
         raise InputError(f"{what} must be text, and not empty")
     if max(len(line), len(text) // 10) > limit:
         raise InputError(f"{what} is at most {limit} characters long")
     size_of(line)  # refuses what is not valid Unicode
-    return without(line, secrets_in(line))
+    return redact_text(line, agent)

@@ -4,8 +4,8 @@ from regulars.extraction.languages.secret_words import SecretWords
 
 SECRETS = SecretWords(
     pins=r"""(?<!rolling\s)(?<!safety\s)(?<!lapel\s)(?<!\sen\s)[mt]?p~i~ns? pen_(?:number|code) c~v~v2?
-    c~v~c2? cv2 cid c~c~v c~s~c o~t~p p~u~k 2fa mfa card_verification authenticator key_?(?:safe|pad)
-    lock_?box
+    c~v~c2? cv2 (?:cid|c~c~v|c~s~c)(?!-[\d-]{5}) o~t~p p~u~k 2fa mfa card_verification authenticator
+    key_?(?:safe|pad) lock_?box
     (?:security|verification|access|secret|one_time|authentication|sms|login|unlock|banking)_(?:code|number)s?
     (?:door|gate|entry|alarm|lock|padlock|safe|garage|buzzer|building|locker)_(?:code|combination|combo)s?
     (?:code|combination)_(?:for|to|on)_(?:the|my|our|your)_(?:[a-z]+_)?(?:door|gate|alarm|safe|lock|garage)
@@ -13,22 +13,24 @@ SECRETS = SecretWords(
     back_of_(?:the|your|my)_card (?:digits|numbers?|code)_(?:on|off|from|at)_the_(?:back|reverse)(?!_of_)
     (?:confirmation_)?(?:code|digits)(?=(?:_[a-z']+){0,3}_(?:sent|texted)\b)
     (?:sent|texted|emailed)(?:_[a-z0-9']+){0,3}_(?:code|digits)""",
-    passwords=r"""pa?s{1,3}_?(?:w[ord]{1,4}|ow?rd)s? pwd? p/w pass_?(?:phrase|code|key) code_?word credentials
+    passwords=r"""pa?s{1,3}_?(?:w[ord]{1,4}|ow?rd)s? pwd?(?!-[\d-]{5}) p/w pass_?(?:phrase|code|key)
+    code_?word credentials secret(?=["']?\s?[=:]) authorization(?=["']?:_["']?basic)
     (?:security|secret|memorable)_(?:answer|word|phrase|place|information) (?:mother|mum|mom)'?s?_maiden_name
     your_first_pet (?:security|secret)_question (?:backup|recovery|seed)_(?:code|key|phrase|words)s?
     (?<=my\s)pass(?=\sis) (?<!boarding\s)pass(?=:) login(?=:) login_details token bearer client_secret
     (?:wi_?fi|network|wpa2?|api|access|secret|private|licen[cs]e|product).?key""",
     cards=r"""(?:card|cc|visa|mastercard|amex)_(?:numbers?|num|no|details|digits) long_number
     (?:sixteen|16)_digits? last_(?:four|4)(?!_(?:days|weeks|months|years|times|[a-z]+s\b(?<!digits)))""",
-    bank_accounts="""iban ach routing rt[gn] aba sort_code bsb transit_number bank_(?:account|acct|details)
-    (?:checking|chequing|savings?|current)_(?:account|acct|ac)""",
+    bank_accounts=r"""iban ach(?!-\d) routing rt[gn] aba sort_code bsb transit_number
+    bank_(?:account|acct|details) (?:checking|chequing|savings?|current)_(?:account|acct|ac)""",
     national_ids=r"""s~s~n ss(?=\s?[\#:]|_(?:number|no)|\s\d) soc(?:ial)?\.?_sec(?:urity)?
     (?:(?<=my\s)|(?<=your\s)|(?<=of\s))(?:social(?!_media)|sin|[et]in|id_number|identity_number) sin_number
     (?:national|social)_insurance ni_number nino itin aadhaa?r passport tfn ppsn? bsn cpf nric nhs mbi ohip
     (?:national|tax|taxpayer|government|citizen|state|emirates|voter)_(?:id|identity|identification)
     (?:tax|taxpayer|tax_file|dl|licen[cs]e|health|health_card|medical_record)_(?:number|no|id)
     medic(?:are|aid) (?:id|identity|health)_card driver'?s?_licen[cs]e driving_licen[cs]e""",
-    births="d~o~b date_of_birth birth_?date birthday born year_of_birth",
+    births=r"""d~o~b (?:date|year)_of_birth birth_?(?:date|year) born
+    (?<!\ba\s)(?<!happy\s)birthday(?!_(?:cake|card|code|gift|party|present|treat))""",
     hints=r"""cards? cc visa master_?card amex american_express debit codes? combination (?<=my\s)checking
     savings (?:three|four|six|[346])(?=_digits) last_(?:three|3) the_back(?!_of) atm
     (?:log|sign)(?:g?ing)?_?in texted (?:the|a|that|your)_text sms verification get_in(?!_touch) doors? gate
@@ -61,8 +63,9 @@ SECRETS = SecretWords(
     trouble="forg[eo]t(?:ten)? lost reset(?:ting)? chang(?:e|ed|ing) recover retrieve update about without",
     tasks="""reset change recovery page screen field box manager link policy rules? requirements? hint
     has_been""",
-    banks="""bank(?:ing)? credit_union building_society wells_fargo citibank capital_one barclays hsbc lloyds
-    natwest monzo revolut routing rt[gn] sort_code overdra(?:ft|wn) che(?:que|ck)_?book""",
+    banks=r"""bank(?:ing)? credit_union building_society wells_fargo citibank capital_one barclays hsbc lloyds
+    natwest monzo revolut rt[gn] sort_code overdra(?:ft|wn)
+    routing(?!_(?:fault|issue|problem|error|table|rule)) che(?:que|ck)_?book""",
     payments=r"""wire_(?:transfer|it|money|funds)
     (?:set|setting)_up(?:_[a-z]+)?_(?:direct_debit|standing_order) direct_deposit which_account pay_me_back
     (?:auto_?pay|debit)_from transfer_(?:[$£€]?\d+|money|funds) bottom_of_(?:the|your)_che(?:que|ck)

@@ -7,7 +7,7 @@ SECRETS = SecretWords(
     (?:codigo|combinacion)_del?_(?:la_|un_solo_)?(?:seguridad|verificacion|acceso|uso|puerta|portal|porton|alarma)
     (?:codigo|digitos)(?=(?:_[a-z]+){0,4}_(?:llego|envi(?:o|e|amos|ado|aron)|recibio|mandamos)\b)
     (?:envi|mand)(?:o|e|amos|ado)(?:_[a-z]+){0,2}_(?:codigo|digitos)""",
-    passwords=r"""contra_?[sc]en[iy]?as? (?<=mi\s)contra (?:apellido|nombre)_de_soltera
+    passwords=r"""contra_?[sc]en[iy]?as? (?<=mi\s)contra (?:apellido|nombre)_de_soltera_de_[a-z]+_ma(?:dre|ma)
     palabra_(?:clave|secreta) clave(?!_(?:interbancaria|de_(?:reserva|rastreo|cliente|confirmacion)))
     (?:respuesta|pregunta)_(?:secreta|de_seguridad)""",
     cards="""(?:numeros?|num|no|digitos|datos)_de_(?:(?:la|mi|su|tu)_)?tarjeta(?!_(?:sim|de_(?:socio|fid|puntos)))
@@ -18,7 +18,8 @@ SECRETS = SecretWords(
     imss (?:(?<=mi\s)|(?<=su\s))(?:documento|carnet?|identificacion|run|dpi) licencia_de_conducir
     tarjeta_sanitaria (?:documento|carnet?|tarjeta)_(?:nacional_)?de_identidad
     numero_de_(?:documento|identi(?:ficacion|dad))""",
-    births="nacimiento naci(?:o|d[oa])? cumpleanos",
+    births=r"""nacimiento naci(?:o|d[oa])? (?:fecha|dia)_de_cumpleanos
+    (?<!feliz\s)(?<!\bde\s)(?<!\bun\s)cumpleanos""",
     hints="""tarjeta codigo (?:tres|cuatro|seis|[346])(?=_digitos) (?:al|del|el)_(?:reverso|dorso) sesion
     entrar ingresar puerta porton cajero sms verificacion""",
     accounts="cuenta",

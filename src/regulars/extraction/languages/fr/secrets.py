@@ -7,8 +7,8 @@ SECRETS = SecretWords(
     code_(?:secret|confidentiel|pin|sms|a_usage_unique|d'(?:acces|entree|alarme))
     code_(?:de|du)_(?:la_|ma_|votre_|l')?(?:securite|verification|validation|carte|porte|portail|immeuble|alarme)
     (?:code|chiffres)(?=(?:_[a-z']+){0,4}_(?:recus?|envoyes?)\b) envoye(?:_[a-z]+){0,2}_(?:code|chiffres)""",
-    passwords=r"""mots?_de_pass?e? mdp (?<=mon\s)passe nom_de_jeune_fille (?:reponse|question|phrase)_secrete
-    jeton cle_(?:d')?(?:api|wi_?fi|secrete|wpa) code_wi_?fi""",
+    passwords=r"""mots?_de_pass?e? mdp (?<=mon\s)passe (?:reponse|question|phrase)_secrete
+    nom_de_jeune_fille_de_[a-z]+_(?:mere|maman) jeton cle_(?:d')?(?:api|wi_?fi|secrete|wpa) code_wi_?fi""",
     cards="""(?:numeros?|num|no|n°|chiffres|coordonnees)_(?:de_)?(?:(?:la|ma|votre)_)?(?:carte|cb)(?!_(?:sim|de_fid))
     (?:seize|16)_chiffres (?:quatre|4)_derniers""",
     bank_accounts="rib compte_(?:bancaire|courant|(?:d')?epargne|cheques?) coordonnees_bancaires livret",
