@@ -10,7 +10,8 @@ import pytest
 from regulars import Agent
 from regulars.config import parse_toml
 from regulars.errors import ConfigError
-from tests.scripted import AGENT, WHAT, stored
+from regulars.server.agents import Agents
+from tests.scripted import AGENT, WHAT, ScriptedExtractor, stored
 from tests.server.harness import CALLER, CREATE, SHOP, eventually, hosting, problem, say
 
 HOTEL = "/v1/agents/Hôtel 2"
@@ -63,6 +64,18 @@ async def test_concurrent_edits_are_caught_and_a_change_reaches_every_process(ad
             }
 
         await eventually(all_agree)
+
+
+async def test_an_idle_service_lists_definitions_only_after_a_change(admin, storage, monkeypatch):
+    listings, page = [], storage.page
+    async with Agents(storage, [], {}, extractor=ScriptedExtractor()) as other:
+        await other.poll()
+        monkeypatch.setattr(storage, "page", lambda *args, **kw: listings.append(args) or page(*args, **kw))
+        await other.poll()
+        assert listings == []
+        await admin.put(HOTEL, json=hotel(), headers=CREATE)
+        await other.poll()
+        assert len(other.all()) == 1
 
 
 async def test_an_agent_of_a_file_or_code_is_read_only(admin):

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from regulars.clock import DAY, YEAR
+from regulars.clock import DAY, MINUTE, YEAR
 from regulars.errors import ConfigError, ConflictError, InputError, NotFoundError, RegularsError
 from regulars.extraction.contract import Extractor
 from regulars.memory import Memory
@@ -27,6 +28,10 @@ log = logging.getLogger("regulars.server")
 Owner = Literal["file", "code", "console"]
 
 _PREFIX = "service/agents/"
+_STAMP = "service/agents-changed"
+"""Rewritten with each definition. Blob Storage bills far less for reading it than for a listing."""
+
+_RELIST_SECONDS = 5 * MINUTE  # for a process that died between writing a definition and the stamp
 
 
 class Definition(Struct, frozen=True):
@@ -78,6 +83,8 @@ class Agents:
         self._refused: set[str] = set()
         self._closing: set[asyncio.Task[None]] = set()
         self._changing = asyncio.Lock()
+        self._stamp: str | None = None
+        self._relist_at = 0.0
 
     async def __aenter__(self) -> Self:
         try:
@@ -126,7 +133,8 @@ class Agents:
             version = document.version
         expires = self._storage.clock() + YEAR + DAY  # past the longest retention
         body = msgspec.json.encode(definition)
-        await self._storage.commit([Put(key, body, version, expires if definition.deleted else None)])
+        put = Put(key, body, version, expires if definition.deleted else None)
+        await self._storage.commit([put, Put(_STAMP, b"{}")])
         await self.refresh()
 
     async def other_extractor(self, hosted: Hosted, llm: str | None) -> Extractor:
@@ -143,6 +151,14 @@ class Agents:
             hosted.resources.push_async_callback(extractor.close)
             hosted.other_extractors[llm] = extractor
         return hosted.other_extractors[llm]
+
+    async def poll(self) -> None:
+        """Like `refresh`, but it lists the definitions only if one may have changed."""
+        document = await self._storage.get(_STAMP)
+        stamp = document.version if document else None
+        if stamp != self._stamp or time.monotonic() > self._relist_at:
+            await self.refresh()
+            self._stamp, self._relist_at = stamp, time.monotonic() + _RELIST_SECONDS
 
     async def refresh(self) -> None:
         """Catch up with the store. A file or code wins over a stored agent of the same name."""

@@ -185,7 +185,7 @@ async def _work(setup: _Setup, replies: BinaryIO) -> None:
     async with (
         open_storage(setup.storage) as storage,
         Agents(storage, setup.definitions, setup.llms) as agents,
-        repeating(agents.refresh, "definitions may be out of date"),
+        repeating(agents.poll, "definitions may be out of date"),
     ):
         trials: set[asyncio.Task[None]] = set()
         while (line := await asyncio.to_thread(sys.stdin.buffer.readline)).endswith(b"\n"):

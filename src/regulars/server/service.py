@@ -56,7 +56,7 @@ class Service:
                 await stack.enter_async_context(repeating(agents.save_counts, "some counts are lost"))
             audit = Audit(storage, keys.tokens)
             await stack.enter_async_context(repeating(audit.save, "the audit trail is not saved yet"))
-            await stack.enter_async_context(repeating(agents.refresh, "definitions may be out of date"))
+            await stack.enter_async_context(repeating(agents.poll, "definitions may be out of date"))
             yield cls(storage, keys, Access(keys), agents, audit, Rates(rate), background)
 
     async def check_storage(self) -> None:
