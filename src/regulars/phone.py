@@ -57,9 +57,12 @@ def _never_dials_00(region: str | None) -> bool:
 
 
 def _current_form(country_code: int | None, national: str) -> int:
-    """WhatsApp and some carriers still send Mexican and Brazilian mobiles as they used to be written."""
+    """WhatsApp and some carriers still send Mexican and Brazilian mobiles as they used to be written.
+
+    A Brazilian one that starts with 7 is valid in both forms, so it stays as it is.
+    """
     if country_code == 52 and re.fullmatch(r"1\d{10}", national):
         return int(national[1:])
-    if country_code == 55 and re.fullmatch(r"\d\d[6-9]\d{7}", national):
+    if country_code == 55 and re.fullmatch(r"\d\d[689]\d{7}", national):
         return int(f"{national[:2]}9{national[2:]}")
     return int(national)

@@ -7,6 +7,7 @@ strangers were both sent with the contact id "null".
 """
 
 import json
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import pytest
@@ -17,9 +18,9 @@ from regulars.testing import ManualClock
 from tests.scripted import AGENT, CHAT, OTHER_PHONE, ScriptedExtractor, intents, say, stored
 
 
-@pytest.fixture
-async def memory(storage_url):
-    lines = map(json.loads, Path(__file__).with_name("linked-customer-1.jsonl").read_text().splitlines())
+@asynccontextmanager
+async def opened(file, storage_url):
+    lines = map(json.loads, file.read_text().splitlines())
     puts = [
         Put(**line | {"body": line["body"].encode(), "related": tuple(line["related"])}) for line in lines
     ]
@@ -27,6 +28,12 @@ async def memory(storage_url):
         await storage.commit(puts)
         async with Memory.open(AGENT, storage, extractor=ScriptedExtractor(), worker=False) as memory:
             yield memory
+
+
+@pytest.fixture
+async def memory(storage_url):
+    async with opened(Path(__file__).with_name("linked-customer-1.jsonl"), storage_url) as memory:
+        yield memory
 
 
 async def test_what_was_closed_stays_closed_and_what_was_repeated_stays_one(memory):

@@ -20,7 +20,7 @@ from regulars.memory.customers import contacts, links, retention
 from regulars.memory.customers.contacts import ContactRow, LoadOutcome
 from regulars.memory.customers.corrections import Editor, RequestChange
 from regulars.memory.customers.customer import Customer
-from regulars.memory.customers.identity import Who
+from regulars.memory.customers.identity import Who, locate
 from regulars.memory.customers.visits import Corrector
 from regulars.memory.documents import Transaction, transact
 from regulars.memory.keyspace import Keyspace
@@ -142,7 +142,7 @@ class Memory:
         With `as_speaker`, an identity that is not authenticated gets only what its caller ID releases.
         """
         basis: Basis = "authentication" if identity.authenticated else "callerId"
-        who = self._subject(identity)
+        who = await self._subject(identity)
         return await reports.profile(self._space, self._core.release, who, basis if as_speaker else None)
 
     async def correct(
@@ -212,21 +212,21 @@ class Memory:
 
     async def link(self, identity: Identity, contact_id: str) -> None:
         """Join a channel identity to a contact. One that was another's starts afresh."""
-        who = self._core.identifier.pair(identity, contact_id, joining=True)
+        who = await self._change(locate, self._core.identifier.pair(identity, contact_id, joining=True))
         await self._change(links.assign, who)
 
     async def unlink(self, identity: Identity, contact_id: str) -> bool:
         """Take out of a contact what came through a channel identity. False if they were not linked."""
-        who = self._core.identifier.pair(identity, contact_id, joining=False)
+        who = await self._change(locate, self._core.identifier.pair(identity, contact_id, joining=False))
         return await self._change(links.unlink, who)
 
     async def export(self, identity: Identity) -> dict[str, Any]:
         """All that is held on a customer, as JSON data."""
-        return await reports.export(self._space, self._core.release, self._subject(identity))
+        return await reports.export(self._space, self._core.release, await self._subject(identity))
 
     async def forget(self, identity: Identity) -> Receipt:
         """Erase a customer on all linked channels: memory, links, transcripts and user state."""
-        who = self._subject(identity)
+        who = await self._subject(identity)
         await self._core.settle()
         receipt = await self._change(reports.receipt, who)
         for prefix in await self._change(retention.forget, who):
@@ -237,7 +237,7 @@ class Memory:
     async def forget_conversation(self, identity: Identity, conversation: str) -> Receipt:
         """Erase all that one conversation left. No replay brings it back. It works while memory is off."""
         check_ids(conversation=conversation)
-        who = self._subject(identity)
+        who = await self._subject(identity)
 
         async def step(transaction: Transaction) -> Receipt:
             customer = await Customer.load(transaction, who)
@@ -253,13 +253,13 @@ class Memory:
 
     async def opt_out(self, identity: Identity) -> Receipt:
         """Stop remembering and recalling a customer. The choice survives `forget`."""
-        receipt = await self._change(reports.receipt, who := self._subject(identity))
+        receipt = await self._change(reports.receipt, who := await self._subject(identity))
         await self._change(retention.set_opted_out, who, opted_out=True)
         return receipt
 
     async def opt_in(self, identity: Identity) -> Receipt:
         """Undo `opt_out` on all the channels that it covered, for conversations that start from now on."""
-        await self._change(retention.set_opted_out, who := self._subject(identity), opted_out=False)
+        await self._change(retention.set_opted_out, who := await self._subject(identity), opted_out=False)
         return await self._change(reports.receipt, who)
 
     # For operators
@@ -319,11 +319,11 @@ class Memory:
         """Share this process's counts, which without a worker happens only on closing."""
         await self._core.stats.save()
 
-    def _subject(self, identity: Identity) -> Who:
-        return self._core.identifier.subject(identity)
+    async def _subject(self, identity: Identity) -> Who:
+        return await self._change(locate, self._core.identifier.subject(identity))
 
     async def _edit(self, identity: Identity, by: Corrector, change: Callable[[Editor], R]) -> R:
-        who = self._subject(identity)
+        who = await self._subject(identity)
 
         async def step(transaction: Transaction) -> R:
             return change(await Editor.load(self._space, self._core.release, transaction, who, by))

@@ -17,7 +17,7 @@ import msgspec
 from msgspec import Struct
 
 from regulars.errors import InputError, StorageError
-from regulars.memory.customers.identity import channel_key
+from regulars.memory.customers.identity import channel_key, forms
 from regulars.memory.customers.records import ChannelRecord, ContactRecord, Record, shape_of
 from regulars.memory.documents import decode
 from regulars.memory.keyspace import FORMAT, Keyspace, Manifest
@@ -159,8 +159,7 @@ class Restore:
     def _to_compare(self, storage: Storage, document: Document) -> list[str]:
         if _kind(document.key) in ("customers", "switch"):
             return [document.key]
-        owner = self._owner_of_state(storage, document.key)
-        return [owner] if owner else []
+        return self._owners_of_state(storage, document.key)
 
     def _comes_back(self, storage: Storage, document: Document, current: dict[str, Document]) -> bool:
         key, kind = document.key, _kind(document.key)
@@ -181,21 +180,22 @@ class Restore:
         if kind in ("promises", "webhooks"):
             return decode(document, Reminder).record not in self.kept
         if match := _USER_STATE.match(key):
-            record = current.get(self._owner_of_state(storage, key) or "")
-            return match[0] not in self._erased_state and not (
-                record and _record(record).forgotten_at >= self._at
+            owners = [current[owner] for owner in self._owners_of_state(storage, key) if owner in current]
+            return match[0] not in self._erased_state and not any(
+                _record(owner).forgotten_at >= self._at for owner in owners
             )
         return True
 
-    def _owner_of_state(self, storage: Storage, key: str) -> str | None:
-        """Return the key of the record of the channel identity whose user state this is."""
+    def _owners_of_state(self, storage: Storage, key: str) -> list[str]:
+        """Return the keys that the record can have of the channel identity whose user state this is."""
         if not (match := _USER_STATE.match(key)):
-            return None
+            return []
         agent, channel, user = map(unquote, match.groups())
         manifest = f"memory/{match[1]}/manifest"
         if manifest not in self._secrets:
-            return None
-        return channel_key(Keyspace(Agent(agent), storage, self._secrets[manifest]), channel, user)
+            return []
+        space = Keyspace(Agent(agent), storage, self._secrets[manifest])
+        return [channel_key(space, channel, form) for form in forms(channel, user)]
 
 
 def _erasures(record: Record) -> set[object]:

@@ -12,7 +12,7 @@ from regulars.errors import InputError, StorageError
 from regulars.extraction.contract import Extractor
 from regulars.memory.capture import intake
 from regulars.memory.customers.customer import Customer
-from regulars.memory.customers.identity import Identifier
+from regulars.memory.customers.identity import Identifier, locate
 from regulars.memory.documents import Transaction, transact
 from regulars.memory.keyspace import Keyspace
 from regulars.memory.periodic import Sweeper
@@ -105,12 +105,17 @@ class Core:
         return not self.space.is_off(transaction)
 
     async def recall(self, identity: Identity, *, evidence: bool = False, own: str = "") -> Context:
-        """One read of the store. The asker's `own` transcript does not count as pending."""
+        """One read of the store, or two for a number with two forms.
+
+        The asker's `own` transcript does not count as pending.
+        """
         transaction, space = Transaction(self.storage), self.space
         who = self.identifier.customer(identity, hopeful=True)
+        who = who and await locate(space, transaction, who)
         await transaction.load(space.switch_key, *(who.keys if who else ()))
         if who and who.channel_key and not transaction.exists(who.channel_key):
             who = self.identifier.customer(identity)  # no record vouches for the number, so check it
+            who = who and await locate(space, transaction, who)
             await transaction.load(*(who.keys if who else ()))
         if space.is_off(transaction):
             return Context("off")
@@ -128,9 +133,8 @@ class Core:
             return
 
         async def step(transaction: Transaction) -> list[str]:
-            return await jobs.prioritise(
-                self.space, transaction, await Customer.load(transaction, who), own=own
-            )
+            customer = await Customer.load(transaction, await locate(self.space, transaction, who))
+            return await jobs.prioritise(self.space, transaction, customer, own=own)
 
         deadline = time.monotonic() + seconds
         keys = await transact(self.storage, step)

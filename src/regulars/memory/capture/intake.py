@@ -13,7 +13,7 @@ from regulars.errors import InputError, TooLargeError
 from regulars.extraction.contract import Extraction
 from regulars.memory.customers import links
 from regulars.memory.customers.customer import Customer, Refusal
-from regulars.memory.customers.identity import Identifier, Who
+from regulars.memory.customers.identity import Identifier, Who, locate
 from regulars.memory.customers.visits import expiry
 from regulars.memory.documents import Transaction, transact_each
 from regulars.memory.keyspace import Keyspace
@@ -115,7 +115,8 @@ def _prepare(
 
 async def _admit(space: Keyspace, transaction: Transaction, arrival: Arrival) -> tuple[Outcome, str]:
     """Queue an arrival unless a rule forbids it. Returns the outcome and the transcript's key."""
-    who, revision, now = arrival.who, len(arrival.messages), space.stamp()
+    who = await locate(space, transaction, arrival.who)
+    revision, now = len(arrival.messages), space.stamp()
     key = space.queue + space.digest(*who.keys, arrival.id, revision)
     await transaction.load(space.switch_key, key, *who.keys)
     customer = Customer(transaction, who)

@@ -12,6 +12,7 @@ from regulars.memory.capture.session import Ending, Pointer, Session
 from regulars.memory.core import Core
 from regulars.memory.customers import user_state
 from regulars.memory.customers.customer import Customer
+from regulars.memory.customers.identity import locate
 from regulars.memory.documents import Transaction, transact
 from regulars.memory.interface import ConversationHandle
 from regulars.memory.recall.context import Context
@@ -95,6 +96,7 @@ class LiveConversation(ConversationHandle):
             if session and session.idle_at <= core.storage.clock():
                 return await session.end(idle=True)
             who = core.identifier.customer(speaker)
+            who = who and await locate(core.space, transaction, who)
             if session and who and await session.is_over_for(who, writing=identity is not None):
                 return await session.end()
             session = session or Session.begin(
@@ -117,6 +119,7 @@ class LiveConversation(ConversationHandle):
         if self._is_group or space.switch(transaction).overlaps(session.transcript.started, space.stamp()):
             await session.mute("group" if self._is_group else "off")
         if who := identifier.customer(identity):
+            who = await locate(space, transaction, who)
             self._was_identified = True
             await session.identify(who, self.id)
             if self._state_owner:
@@ -125,7 +128,9 @@ class LiveConversation(ConversationHandle):
             session.sign_out()
         elif identity.user:
             with suppress(InputError):  # a withheld number tells nothing
-                await session.note_unidentified(identifier.subject(identity))
+                await session.note_unidentified(
+                    await locate(space, transaction, identifier.subject(identity))
+                )
 
     def _idle_seconds(self) -> float:
         agent = self._core.space.agent

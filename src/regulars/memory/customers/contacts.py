@@ -14,7 +14,7 @@ from regulars.errors import InputError
 from regulars.memory.customers import links
 from regulars.memory.customers.corrections import MAX_NOTE, Editor, checked_text, checked_values
 from regulars.memory.customers.customer import Customer
-from regulars.memory.customers.identity import Identifier, Who
+from regulars.memory.customers.identity import Identifier, Who, locate
 from regulars.memory.customers.visits import Fact
 from regulars.memory.documents import Transaction, transact_each
 from regulars.memory.keyspace import Keyspace
@@ -148,12 +148,13 @@ async def load(
         if space.storage.atomic and row is checked[0]:  # they share a transaction, so one read serves all
             await transaction.load(*keys)
         contact = await Customer.load_to_change(space, transaction, row.contact)
+        pairs = [await locate(space, transaction, who) for who in row.pairs]
         if contact.has_opted_out or any(
-            [(await Customer.load(transaction, who)).has_opted_out for who in row.pairs]
+            [(await Customer.load(transaction, who)).has_opted_out for who in pairs]
         ):
             return "opted_out"
         # Unlike `Memory.link`, this leaves a number that two contacts list shared, and so nobody's.
-        for who in row.pairs:
+        for who in pairs:
             await links.link(Customer(transaction, who), space.stamp())
         editor = await Editor.load(space, release, transaction, row.contact, "application")
         editor.set_all(row.latest, row.entries, row.notes)

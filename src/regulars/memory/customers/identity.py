@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from regulars.conversation import VOICE, Identity, is_placeholder
 from regulars.errors import InputError
+from regulars.memory.documents import Transaction
 from regulars.memory.keyspace import Keyspace
 from regulars.memory.recall.context import Basis, Reason
 
@@ -18,6 +19,8 @@ _NOBODY = (
     "(a national spelling needs `region`)"
 )
 _E164 = re.compile(r"\+[1-9][0-9]{6,14}")
+_OPTIONAL_NINE = re.compile(r"(\+54)9?(\d{10})|(\+55\d\d)9?(7\d{7})")
+"""Argentine mobiles, and Brazilian ones that start with 7, are valid with or without a 9 in front."""
 
 
 class Address(Struct, frozen=True, array_like=True):
@@ -60,7 +63,9 @@ def channel_of(identity: Identity) -> str:
 class Identifier:
     def __init__(self, space: Keyspace) -> None:
         self._space = space
-        self._own_numbers = {_one_form(self._e164(number) or "") for number in space.agent.own_numbers}
+        self._own_numbers = {
+            form for number in space.agent.own_numbers for form in forms(VOICE, self._e164(number) or "")
+        }
 
     def customer(self, identity: Identity, *, hopeful: bool = False) -> Who | None:
         """Who is speaking, or None if the application has not shown that.
@@ -120,7 +125,7 @@ class Identifier:
         if who.contact_key is None:
             raise InputError("the contact id must not be empty, nor a placeholder such as null")
         if channel_of(identity) == VOICE and (
-            who.address is None or (joining and _one_form(who.address.user) in self._own_numbers)
+            who.address is None or (joining and who.address.user in self._own_numbers)
         ):
             raise InputError(_NOBODY)
         if who.address is None:
@@ -130,7 +135,7 @@ class Identifier:
     def _caller(self, number: str | None, identity: Identity, *, hopeful: bool) -> str | None:
         if number is not None and not (hopeful and _E164.fullmatch(number)):
             number = self._e164(number, international=identity.international)
-        return None if number is None or _one_form(number) in self._own_numbers else number
+        return None if number in self._own_numbers else number
 
     def _e164(self, number: str, *, international: bool = False) -> str | None:
         from regulars import phone
@@ -143,23 +148,39 @@ class Identifier:
         space = self._space
         return Who(
             Address(channel, user) if user else None,
-            channel_key(space, channel, user) if user else None,
+            channel_key(space, channel, forms(channel, user)[0]) if user else None,
             contact_id,
             f"{space.customers}contact/{space.digest(contact_id)}" if contact_id else None,
             basis,
         )
 
 
+async def locate(space: Keyspace, transaction: Transaction, who: Who) -> Who:
+    """Return `who` with the key that their number's record has, which in format 1 could be either form's.
+
+    Such a record stays where it is: an opt-out holds no number, so no migration could work out its new key.
+    Where both forms have a record, each keeps its own, since they may belong to two contacts.
+    """
+    if who.address is None or len(users := forms(who.address.channel, who.address.user)) == 1:
+        return who
+    keys = {user: channel_key(space, VOICE, user) for user in users}
+    await transaction.load(*keys.values())
+    held = (keys[user] for user in (who.address.user, *users) if transaction.exists(keys[user]))
+    return replace(who, channel_key=next(held, who.channel_key))
+
+
+def forms(channel: str, user: str) -> tuple[str, ...]:
+    """Return the ids that mean this user. A new record is filed under the first."""
+    if channel == VOICE and (match := _OPTIONAL_NINE.fullmatch(user)):
+        prefix, rest = filter(None, match.groups())
+        return f"{prefix}9{rest}", f"{prefix}{rest}"
+    return (user,)
+
+
 def channel_key(space: Keyspace, channel: str, user: str) -> str:
-    """Return the key of a channel identity's record."""
-    name = _one_form(user) if channel == VOICE else user
-    return f"{space.customers}channel/{space.digest(channel.lower(), name)}"
+    """Return the key of the record that is filed under exactly this id."""
+    return f"{space.customers}channel/{space.digest(channel.lower(), user)}"
 
 
 def _given(text: str | None) -> str | None:
     return None if is_placeholder(text) else text
-
-
-def _one_form(number: str) -> str:
-    """An Argentine mobile comes with or without a 9 after the country code, and both forms are valid."""
-    return f"+549{number[3:]}" if number.startswith("+54") and len(number) == 13 else number

@@ -1,7 +1,7 @@
 """Which turn state is a customer's own, so that `export` and `forget` reach it."""
 
 from regulars.memory.customers.customer import Customer
-from regulars.memory.customers.identity import OWN
+from regulars.memory.customers.identity import OWN, forms
 from regulars.memory.keyspace import Keyspace
 from regulars.storage.contract import MAX_KEY_BYTES
 from regulars.storage.keys import user_state_prefix
@@ -25,9 +25,10 @@ def prefixes(space: Keyspace, customer: Customer, *, shared: bool) -> list[str]:
         key: address for key, address in customer.addresses().items() if shared or key in customer.records
     }
     found = {
-        user_state_prefix(space.agent.name, channel, address.user)
+        user_state_prefix(space.agent.name, channel, user)
         for address in addresses.values()
         for channel in (address.channel, address.channel.lower())
+        for user in forms(address.channel, address.user)
     }
     for record in customer.records.values():
         for prefix, part in record.state_prefixes.items():

@@ -2,6 +2,7 @@
 
 from regulars.clock import YEAR
 from regulars.memory.customers.customer import Customer
+from regulars.memory.customers.identity import channel_key, forms
 from regulars.memory.documents import Stored
 from regulars.memory.keyspace import Keyspace
 
@@ -30,6 +31,9 @@ def _keys(space: Keyspace, customer: Customer, conversation: str) -> dict[str, s
 async def look_up(space: Keyspace, customer: Customer, conversation: str) -> dict[str, Seen]:
     """What is noted of an id, by the key of the record that it was noted for."""
     keys = _keys(space, customer, conversation)
+    if address := customer.who.address:  # format 1 may have noted it under the number's other form
+        owners = (channel_key(space, address.channel, user) for user in forms(address.channel, address.user))
+        keys |= {owner: seen_key(space, owner, conversation) for owner in owners if owner not in keys}
     await customer.transaction.load(*keys.values())
     return {owner: seen for owner, key in keys.items() if (seen := customer.transaction.get(key, Seen))}
 
