@@ -43,8 +43,10 @@ async def test_a_caller_hears_only_the_name_the_parameters_and_earlier_calls(ali
 )
 async def test_a_caller_changes_nothing_that_was_said_signed_in(alice, clock, line):
     clock.advance(days=1)
+    before = await alice.recall(CHAT)
     await say(alice, PHONE, "name: Tom Reed", "Tier: bronze", "no longer: Tier gold", line)
     context = await alice.recall(CHAT)
+    assert context.past_conversation_summary == before.past_conversation_summary
     assert (context.customer_name, context.parameters) == ("Alice Moore", {"Tier": "gold"})
     (request,) = context.past_open_intent_list
     assert [each.quote for each in request.unconfirmed] == [line]
@@ -177,6 +179,10 @@ async def test_two_names_on_a_number_release_neithers_requests(memory, clock, la
         ("María López", "Javier López", "", True),
         ("สมชาย", "วิภาวดี", "", True),
         ("Alice Moore", "Tom Reed", "please call me back", True),
+        ("Mr Smith", "Mrs Smith", "", True),
+        ("Ms Sam Reed", "Mr. Sam Reed", "", True),
+        ("Ms Smith", "Mrs Smith", "", False),
+        ("Dr Smith", "Mrs Smith", "", False),
         ("Catherine Moore", "Kathryn Moor", "", False),
         ("Sean", "Shawn", "", False),
         ("Robert Moore", "Bob", "", False),

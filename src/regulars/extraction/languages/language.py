@@ -54,6 +54,8 @@ class NameWords(Struct, frozen=True, kw_only=True):
     """What shows that two names may be one person's, in lower case and without accents."""
 
     titles: str
+    mens_titles: str
+    womens_titles: str
     explains_name: str
     """A pattern for a stated change of name, or a nickname that is given as one."""
     nicknames: tuple[str, ...] = ()

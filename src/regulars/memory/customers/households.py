@@ -41,18 +41,27 @@ def _are_two_people(one: Visit, other: Visit) -> bool:
     (ours, our_title), (theirs, their_title) = sorted((_name(one), _name(other)), key=lambda n: len(n[0]))
     if not ours or bool(_THAI.search(ours[0])) != bool(_THAI.search(theirs[0])):
         return False
-    if len(theirs) == 1 and our_title != their_title:  # "Nadia" may well be "Mrs Okafor"
+    if _are_mr_and_mrs(our_title, their_title):
+        return True
+    if len(theirs) == 1 and bool(our_title) != bool(their_title):  # "Nadia" may well be "Mrs Okafor"
         return False
     # A family shares its surname, so the given names decide.
     pairs = [*product(ours[:1], theirs), *product(theirs[:1], ours)]
     return not any(_may_be_one_name(a, b) for a, b in pairs)
 
 
-def _name(visit: Visit) -> tuple[list[str], bool]:
-    """Return the words of the name, and whether it came with a title."""
+def _name(visit: Visit) -> tuple[list[str], str]:
+    """Return the words of the name, and the title that it came with, if any."""
     name, titles = visit.latest[NAME_SLOT], LANGUAGES[visit.language].names.titles
     words = re.findall(r"[^\s.'-]+", re.sub(rf"^(?:{titles})", "", fold(str(name.value))))
-    return words, bool(words and re.search(rf"(?:{titles})\W*{re.escape(words[0])}", fold(name.quote)))
+    titled = words and re.search(rf"({titles})\W*{re.escape(words[0])}", fold(name.quote))
+    return words, titled[1] if titled else ""
+
+
+def _are_mr_and_mrs(*titles: str) -> bool:
+    names = [language.names for language in LANGUAGES.values()]
+    has_a_man = any(re.fullmatch(each.mens_titles, title) for each in names for title in titles)
+    return has_a_man and any(re.fullmatch(each.womens_titles, title) for each in names for title in titles)
 
 
 def _may_be_one_name(a: str, b: str) -> bool:

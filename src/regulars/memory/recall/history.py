@@ -48,7 +48,8 @@ def history(visits: list[Visit], requests: list[TrackedRequest], *, by_caller_id
             continue
         theirs, author = raised.get(visit.conversation, []), authors.get(visit.conversation)
         if author is None:
-            if theirs:
+            # Unconfirmed words are shown beside their request, where a line would only repeat it.
+            if theirs := [r for r in theirs if not (r.unconfirmed and _is_unconfirmed(visit, r))]:
                 lines[visit.conversation] = Line(visit, theirs, None)
         elif author.summaries[visit.conversation] and (author is visit or not by_caller_id):
             is_outdated = any(_was_settled_since(author, request) for request in theirs)
@@ -82,6 +83,10 @@ def _choose(lines: list[Line]) -> list[Line]:
             covered |= still_open
     chosen = list(dict.fromkeys([*first, *range(MAX_LINES)]))[:MAX_LINES]
     return [lines[index] for index in sorted(chosen)]
+
+
+def _is_unconfirmed(visit: Visit, request: TrackedRequest) -> bool:
+    return any(step.visit is visit for step in request.unconfirmed)
 
 
 def _was_settled_since(author: Visit, request: TrackedRequest) -> bool:

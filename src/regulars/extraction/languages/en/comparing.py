@@ -13,6 +13,8 @@ KEYWORDS = KeywordRules(
 
 NAMES = NameWords(
     titles=any_word("mr mrs ms miss mx dr doctor professor"),
+    mens_titles=any_word("mr"),
+    womens_titles=any_word("mrs ms miss"),
     explains_name=(
         r"\b(?:(?:chang|updat|correct)\w+ (?:my |the )?(?:\w+ )?(?:sur)?name|name (?:has |was )?changed?"
         r"|(?:new|maiden|married|middle|legal|nick) ?name|go by|goes by|known as|calls me"

@@ -12,6 +12,8 @@ KEYWORDS = KeywordRules(
 
 NAMES = NameWords(
     titles=any_word("sr sra srta senor senora senorita don dona doctor doctora"),
+    mens_titles=any_word("sr senor don"),
+    womens_titles=any_word("sra srta senora senorita dona doctora"),
     explains_name=(
         r"\b(?:cambi\w+ (?:de |mi |el )(?:nombre|apellido)|nuevo (?:nombre|apellido)|de (?:soltera|casada)"
         r"|apodo|me dicen|me llaman)\b"

@@ -12,6 +12,8 @@ KEYWORDS = KeywordRules(
 
 NAMES = NameWords(
     titles=any_word("m mme mlle monsieur madame mademoiselle docteur"),
+    mens_titles=any_word("m monsieur"),
+    womens_titles=any_word("mme mlle madame mademoiselle"),
     explains_name=(
         r"\b(?:chang\w+ (?:de |mon )(?:pre)?nom|nouveau (?:pre)?nom|nom (?:de jeune fille|d'usage|d'epouse)"
         r"|surnom|appelez-moi(?! (?:au|demain|plus))|on m'appelle)\b"
