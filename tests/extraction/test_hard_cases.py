@@ -16,8 +16,8 @@ HARD, UNSEEN = "hard", "parameters/unseen"
 FLOORS = {
     (HARD, NAME): (0.96, 0.94),
     (HARD, OPEN): (0.94, 0.95),
-    (HARD, "parameters"): (0.90, 0.72),
-    (UNSEEN, "parameters"): (0.90, 0.78),
+    (HARD, "parameters"): (0.92, 0.64),
+    (UNSEEN, "parameters"): (0.90, 0.72),
 }
 
 

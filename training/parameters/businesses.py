@@ -18,8 +18,9 @@ from msgspec.structs import replace
 from regulars.conversation import Message, Value
 from regulars.extraction.languages import language_of
 from regulars.schema import Parameter
-from training.parameters.entries import LANGUAGES, TEXT, Example, as_speech, fold_of, headed_lines
-from training.parameters.written import Writer
+from training.parameters.entries import LANGUAGES, TEXT, Example, headed_lines
+from training.parameters.parts import PartWriter
+from training.parameters.written import surround
 
 
 @dataclass
@@ -59,17 +60,9 @@ def _varied(business: Business, line: Line, random: Random) -> Example:
     wording = random.choice([0, 1, 2, *[line.language % 3] * 2])
     example = _example(business, random.sample(lines, len(lines)), wording, random)
 
-    writer = Writer(random, line.language)
-    before = [writer.say("greeting", "agent")] * (random.random() < 0.3)
-    before += [writer.say("opening")] * (random.random() < 0.2)
-    if random.random() < 0.3:
-        before += [writer.say("check", "agent"), writer.say(random.choice(["yes", "no"]))]
-    for asked, answered in (("question", "detail"), ("result", "closing")):
-        if random.random() < 0.3:
-            example.messages += [writer.say(asked, "agent"), writer.say(answered)]
-    example.messages[:0] = before
-    if random.random() < 0.2:
-        example.messages = [Message(m.role, as_speech(m.text, random)) for m in example.messages]
+    writer = PartWriter(random, line.language)
+    example.messages, _, unchecked = surround(example.messages, writer)
+    example.unchecked = {parameter.variable: unchecked for parameter in example.parameters}
 
     kept = [_thinned(parameter, random) for parameter in example.parameters if random.random() < 0.9]
     example.parameters = kept or example.parameters
@@ -83,23 +76,24 @@ def _varied(business: Business, line: Line, random: Random) -> Example:
 
 def _thinned(parameter: Parameter, random: Random) -> Parameter:
     """A request that the schema lacks must not be taken for the nearest one that it has."""
-    if parameter.mode == "replace" or random.random() < 0.7:
+    if parameter.mode == "replace" or random.random() < 0.5:
         return parameter
     return replace(parameter, values=tuple(random.sample(parameter.values, len(parameter.values) - 1)))
 
 
 def _example(business: Business, lines: list[Line], wording: int, random: Random) -> Example:
     parameters = [wordings[wording] for wordings in business.wordings]
-    writer, messages = Writer(random, lines[0].language), []
+    writer, messages = PartWriter(random, lines[0].language), []
     for line in lines:
-        writer.append(messages, line.messages)
+        messages = writer.joined(messages, line.messages)
     given = {place: values for line in lines for place, values in line.labels.items()}
     labels: dict[str, dict[Value, set[int]]] = {
         parameter.variable: {parameter.values[value]: set() for value in values}
         for place, parameter in enumerate(parameters)
         if (values := given.get(place, [])) is not None
     }
-    return Example(f"business {business.name}", messages, parameters, labels, fold_of(messages[0].text))
+    cleared = dict.fromkeys(labels)  # These lines do not say what is taken back.
+    return Example(f"business {business.name}", messages, parameters, labels, cleared=cleared)
 
 
 @cache
@@ -143,3 +137,13 @@ def _line(text: str, parameters: list[Parameter]) -> Line:
         names = [str(value).lower() for value in parameters[place].values]
         labels[place] = None if values == "?" else [names.index(v) for v in values.lower().split(", ")]
     return Line(messages, labels, LANGUAGES.index(language_of([said])))
+
+
+def is_heading(parameter: Parameter) -> bool:
+    """Whether it is one of `headings.txt`, whose values are departments."""
+    return parameter.description in _headings()
+
+
+@cache
+def _headings() -> str:
+    return (TEXT / "businesses" / "headings.txt").read_text(encoding="utf-8")

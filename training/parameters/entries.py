@@ -3,32 +3,37 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 from pathlib import Path
 from random import Random
-from zlib import crc32
 
 from regulars.conversation import Message, Value
 from regulars.schema import Parameter
 
 LANGUAGES = ("en", "fr", "es", "th")
-FOLDS = 3
 TEXT = Path(__file__).parent / "text"
+
+Shown = dict[Value, set[int]]
+"""For each value, the messages that show it. With none, any may."""
 
 
 @dataclass
 class Example:
-    """A conversation, and for each true value the messages that show it (none: any may)."""
+    """A conversation under a schema. Labels go by variable, and a parameter with none teaches nothing."""
 
     domain: str
     messages: list[Message]
     parameters: list[Parameter]
-    labels: dict[str, dict[Value, set[int]]]
-    fold: int = 0
-    """Its words are left out of the catalogue that scores it, as a real customer's are."""
+    labels: dict[str, Shown]
+    sources: frozenset[str] = frozenset()
+    """The sayings that it is made of. They are left out of its catalogue, as a real customer's words are."""
     also: frozenset[str] = frozenset()
     """The other domains that it speaks of or has in its schema."""
+    cleared: dict[str, Shown | None] = field(default_factory=dict)
+    """What is taken back. None could go either way."""
+    unchecked: dict[str, set[int]] = field(default_factory=dict)
+    """Messages that were written for another purpose, and might happen to show a value."""
 
 
 @dataclass(eq=False)
@@ -36,14 +41,31 @@ class Entry:
     """One block of a file. Each line is a key, and its alternatives in each language."""
 
     domain: str
+    language: int | None = None
+    """Set for an entry that is in one language only."""
+    area: str = ""
+    """The heading that a business files this request under, in a few wordings."""
     lines: dict[str, list[list[list[str]]]] = field(default_factory=lambda: defaultdict(list))
 
     @property
     def name(self) -> str:
         return self.get("names")[0]
 
+    @cached_property
+    def kind(self) -> str:
+        if self.get("kind"):
+            return self.get("kind")[0]
+        return "flag" if self.get("say:true") else "topic" if self.under("covers") else "request"
+
+    @cached_property
+    def languages(self) -> list[int]:
+        if self.language is not None:
+            return [self.language]
+        return list(range(max(len(line) for lines in self.lines.values() for line in lines)))
+
     def get(self, key: str, language: int = 0) -> list[str]:
-        return [text for line in self.lines.get(key, ()) for part in line[language:][:1] for text in part]
+        column = language if self.language is None else 0
+        return [text for line in self.lines.get(key, ()) for part in line[column:][:1] for text in part]
 
     def under(self, prefix: str) -> dict[str, str]:
         """The keys such as `say:true`, by what follows the colon."""
@@ -52,14 +74,22 @@ class Entry:
 
 @cache
 def entries(name: str) -> list[Entry]:
+    """Of the files in `text/` that match a name or a pattern."""
     found = []
-    for heading, line in headed_lines(TEXT / f"{name}.txt"):
-        key, _, rest = line.partition(": ")
-        if key == "names":
-            found.append(Entry(heading))
-        found[-1].lines[key].append(
-            [[t for text in part.split(" | ") for t in _spread(text)] for part in rest.split(" // ")]
-        )
+    for file in sorted(TEXT.glob(f"{name}.txt")):
+        areas: dict[str, str] = {}
+        for heading, line in headed_lines(file):
+            key, _, rest = line.partition(": ")
+            if key == "area":
+                areas[heading] = rest
+                continue
+            if key == "names":
+                domain, _, language = heading.partition(" in ")
+                language = LANGUAGES.index(language) if language else None
+                found.append(Entry(domain, language, areas.get(heading, "")))
+            found[-1].lines[key].append(
+                [[t for text in part.split(" | ") for t in _spread(text)] for part in rest.split(" // ")]
+            )
     return found
 
 
@@ -67,10 +97,6 @@ def entries(name: str) -> list[Entry]:
 def frames(kind: str, language: int) -> list[str]:
     lines = headed_lines(TEXT / "frames.txt")
     return [line for heading, line in lines if {kind, LANGUAGES[language]} <= set(heading.split())]
-
-
-def fold_of(text: str) -> int:
-    return crc32(text.encode()) % FOLDS
 
 
 def as_speech(text: str, random: Random) -> str:

@@ -2,170 +2,195 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from random import Random
 from typing import NamedTuple
-from zlib import crc32
 
 import numpy as np
+import torch
 from msgspec.structs import replace
 from sklearn.linear_model import LogisticRegression
+from torch.nn.functional import cross_entropy, dropout, normalize
 
 from regulars.extraction.local.encoder import Floats
-from regulars.extraction.local.parameters.profile import Profile
-from regulars.extraction.local.parameters.space import ACTS, WORD_WIDTH, Space, unit, whitening
-from regulars.extraction.local.parameters.words import words_of
-from regulars.extraction.local.reading import Encodings, split
+from regulars.extraction.local.model_files import WIDTH
+from regulars.extraction.local.parameters.passage import in_context, phrase_spans, word_tokens
+from regulars.extraction.local.parameters.profile import outline, wordings
+from regulars.extraction.local.parameters.space import Space, unit, whitening
+from regulars.extraction.local.parameters.words import WORD_IDS, word_id, words_of
+from regulars.extraction.local.reading import Encodings
 from regulars.schema import Parameter
-from training.parameters import public
-from training.parameters.entries import Example, entries, fold_of
+from training.parameters.entries import Entry, entries
+from training.parameters.parts import PartWriter, values_of
 
-_GENERIC = """
-    the a an of to for in on at by with from and or that this it its is are be has have do does they
-    their them we us our my i you what which whether how many much when if as not only now currently
-    present today true false boolean flag indicating indicate showing customer customers caller user
-    client person says say said states asks asked wants agreed requests conversation number name type
-    kind each every any about ignore value le la les de du des un une que qui si el los las del es est en
-    à ou et y o pour por para vrai faux verdadero falso cliente ลูกค้า ที่ ของ ว่า การ
-"""
-_WANTS = ("I want to {}", "Je voudrais {}", "Quiero {}", "อยาก{}")
-_FREQUENT_WORDS = 1_000
+_WORD_WIDTH, _MEANING_WIDTH = 192, 256
+_SENTENCES, _PHRASES = 20_000, 8_000
 
 
 class Said(NamedTuple):
-    entry: str
+    """A wording of one entry of the catalogue."""
+
+    entry: tuple[str, str]
+    """Its domain and its name."""
     text: str
-    fold: int
-    domains: frozenset[str]
+    is_name: bool = False
+    corpus: str = ""
+    """The domain that it is from, where that is not the entry's own."""
 
 
-def fit_maps(examples: Sequence[Example], said: Sequence[Said], encodings: Encodings) -> Space:
-    """A space whose catalogue is still empty."""
-    vectors = encodings.vectors(item.text for item in said)
-    classes = np.unique([item.entry for item in said], return_inverse=True)[1]
-    means = np.array([vectors[classes == index].mean(axis=0) for index in range(classes.max() + 1)])
-    share = 1 / np.sqrt(np.bincount(classes)[classes])
-    spread = np.cov((vectors - means[classes]).T, aweights=share)
-
-    texts = sorted({m.text[start:end] for e in examples for m in e.messages for start, end in split(m.text)})
-    texts = Random(0).sample(texts, min(len(texts), 20_000))
-    seen, contexts, sentences, words = Counter(), [], [], []
-    for text, encoded in zip(texts, encodings.fetch(texts), strict=True):
-        own = words_of(text, encoded)
-        for word, end in zip(own, [*(word.token for word in own[1:]), None], strict=False):
-            lone = text[word.start : word.end].lower()
-            seen[lone] += 1
-            if seen[lone] <= 12 and not any(map(str.isdigit, lone[1:])):
-                contexts.append(encoded.tokens[word.token : end].sum(axis=0, dtype=np.float32))
-                sentences.append(encoded.vector)
-                words.append(lone)
-    lone = encodings.vectors(sorted(set(words)))
-    word_basis = whitening(np.cov(lone.T), 1.0)[:, :WORD_WIDTH]
-    targets = unit((encodings.vectors(words) - lone.mean(axis=0)) @ word_basis)
-    inputs = np.hstack([unit(np.array(contexts)), np.array(sentences)])
-    solved = np.linalg.solve(
-        inputs.T @ inputs + 0.3 * np.eye(inputs.shape[1], dtype=np.float32), inputs.T @ targets
-    )
-    print(f"words from context: cosine {(unit(inputs @ solved) * targets).sum(axis=1).mean():.2f}")
-
-    space = Space(
-        means.mean(axis=0),
-        whitening(spread, 3.0),
-        lone.mean(axis=0),
-        word_basis,
-        *np.vsplit(solved, 2),
-        generic=None,
-        frequent=_frequent(examples, encodings),
-        catalogue=None,
-        names=np.zeros((1, len(spread)), np.float32),
-        first_name=np.zeros(1, np.int32),
-    )
-    return replace(space, generic=space.lone_words(encodings.vectors(_GENERIC.split())))
-
-
-def fit_catalogue(space: Space, said: Sequence[Said], encodings: Encodings) -> tuple[Space, list[str]]:
-    """The space with a catalogue of what `said` holds, and the entries in its order."""
-    order = [*ACTS, *sorted({item.entry for item in said} - set(ACTS))]
-    classes = np.array([order.index(item.entry) for item in said])
-    model = LogisticRegression(C=60, max_iter=60, tol=1e-3).fit(
-        space.meanings(encodings.vectors(item.text for item in said)),
-        classes,
-        sample_weight=np.sqrt(20 / np.bincount(classes)[classes]),
-    )
-    names = _names(space, encodings)
-    groups = [names.get(entry, np.zeros_like(space.centre)[None]) for entry in order]
-    return replace(
-        space,
-        catalogue=np.vstack([model.coef_.T, model.intercept_]).astype(np.float32),
-        names=np.vstack(groups),
-        first_name=np.cumsum([0, *map(len, groups[:-1])], dtype=np.int32),
-    ), order
-
-
-def without(space: Space, order: Sequence[str], dropped: Iterable[str]) -> Space:
-    """The space as if some entries had never been written, as is the case for a trade it does not know."""
-    catalogue, names, ends = space.catalogue.copy(), space.names.copy(), [*space.first_name[1:], None]
-    for index in (order.index(entry) for entry in dropped if entry in order):
-        catalogue[-1, index] = -50
-        names[space.first_name[index] : ends[index]] = 0
-    return replace(space, catalogue=catalogue, names=names)
-
-
-def sayings(folder: Path) -> list[Said]:
-    """Every written or real utterance whose entry is known."""
+def sayings(known: Iterable[Entry]) -> list[Said]:
+    """How customers say each request and each value of a fact, and how makers name it."""
     said = []
 
-    def add(entry: str, domain: str, texts: Iterable[str], frame: str = "{}") -> None:
-        said.extend(Said(entry, frame.format(text), fold_of(text), frozenset([domain])) for text in texts)
+    def add(entry: Entry, value: str, spoken: str, names: Iterable[str]) -> None:
+        key = entry.domain, f"{entry.name} {value}".strip()
+        texts = [text for language in entry.languages for text in entry.get(spoken, language)]
+        said.extend(Said(key, text) for text in texts if " > " not in text)
+        said.extend(Said(key, name, is_name=True) for name in names)
 
-    for language, wants in enumerate(_WANTS):
-        for entry in entries("chatter"):
-            for ending in ("{}", "{}ค่ะ" if language == 3 else "{}."):
-                add(entry.name, "", entry.get("say", language), ending)
-        for entry in entries("requests"):
-            add(entry.name, f"written requests {entry.domain}", entry.get("say", language))
-            add(entry.name, f"written requests {entry.domain}", entry.get("do", language), wants)
-        for file in ("choices", "flags"):
-            for entry in entries(file):
-                for value, key in entry.under("say").items():
-                    add(f"{entry.name}: {value}", f"written {file} {entry.domain}", entry.get(key, language))
-    taken = Counter()
-    for domain, entry, text, fold in public.utterances(folder):
-        name, domains = (
-            (entry, {domain}) if entry in ACTS else (entry.name, {domain, f"written requests {entry.domain}"})
-        )
-        taken[name, domain] += 1
-        if taken[name, domain] <= 120:
-            said.append(Said(name, text, fold, frozenset(domains)))
+    for entry in known:
+        if entry.kind == "request":
+            add(entry, "", "say", entry.get("names"))
+            add(entry, "", "do", [])
+        elif entry.under("say") and not entry.get("range"):
+            values = values_of(entry)
+            named = [wordings(PartWriter(Random(seed)).parameter(entry))[2] for seed in range(6)]
+            for key, line in entry.under("say").items():
+                own = {
+                    names[list(values).index(key)] for names in named if key != "false" or len(set(names)) > 1
+                }
+                add(entry, key, line, sorted(own))
+    for entry in entries("chatter"):
+        if entry.name in ("yes", "no", "unsure", "ack", "withdraw", "opening", "closing"):
+            add(entry, "", "say", [])
     return list(dict.fromkeys(said))
 
 
-def _names(space: Space, encodings: Encodings) -> dict[str, Floats]:
-    texts = {entry.name: entry.get("names") for entry in entries("requests")}
-    for entry in entries("choices"):
-        texts |= {f"{entry.name}: {line[0][0]}": line[0] for line in entry.lines["value"]}
-    names = {entry: space.meanings(encodings.vectors(own)) for entry, own in texts.items()}
-    for entry in entries("flags"):
-        flags = [
-            Profile(Parameter(name, "boolean", about, (True, False), "replace"), encodings, space).values
-            for name in entry.get("names")[:3]
-            for about in entry.get("about")
-        ]
-        names[f"{entry.name}: true"] = np.array([true for true, _ in flags])
-        if spelled_out := [false for true, false in flags if true @ false < 0.999]:
-            names[f"{entry.name}: false"] = np.array(spelled_out)
-    return names
+def fit_maps(
+    said: Sequence[Said], sentences: Sequence[str], schemas: dict[Parameter, bool], encodings: Encodings
+) -> Space:
+    """A space without a catalogue. `schemas` says which parameters are vague."""
+    vectors = encodings.vectors(item.text for item in said)
+    classes = np.unique([" ".join(item.entry) for item in said], return_inverse=True)[1]
+    counts = np.bincount(classes)
+    means = np.zeros((len(counts), WIDTH), np.float32)
+    np.add.at(means, classes, vectors / counts[classes, None])
+    spread = np.cov((vectors - means[classes]).T, aweights=1 / np.sqrt(counts[classes]))
+    to_meaning = _centred(means.mean(axis=0), whitening(spread, 3.0)[:, :_MEANING_WIDTH])
 
+    sentences = Random(0).sample(sentences, min(len(sentences), _SENTENCES))
+    seen, words, phrases = Counter(), [], []
+    for text, encoded in zip(sentences, encodings.fetch(sentences), strict=True):
+        if not (own := words_of(text, encoded)):
+            continue
+        tokens = word_tokens(own, encoded)
+        for word, row in zip(own, tokens, strict=True):
+            seen[alone := text[word.start : word.end].lower()] += 1
+            if seen[alone] <= 12 and not any(map(str.isdigit, alone[1:])):
+                words.append((alone, row, encoded.vector))
+        if len(phrases) < _PHRASES:
+            span = Random(text).choice(phrase_spans(len(own)))
+            phrases.append(
+                (text[own[span][0].start : own[span][-1].end], tokens[span].sum(axis=0), encoded.vector)
+            )
+    vocabulary = encodings.vectors(sorted({word for word, *_ in words}))
+    to_word = _centred(vocabulary.mean(axis=0), whitening(np.cov(vocabulary.T), 1.0)[:, :_WORD_WIDTH])
 
-def _frequent(examples: Sequence[Example], encodings: Encodings) -> np.ndarray:
-    domains, counts = defaultdict(set), Counter()
-    for example in examples[::2]:
-        texts = [m.text[start:end] for m in example.messages for start, end in split(m.text)]
-        for text, encoded in zip(texts, encodings.fetch(texts), strict=True):
-            for word in words_of(text, encoded):
-                domains[word.spelling].add(example.domain)
-                counts[word.spelling] += 1
-    spread = sorted(
-        (w for w in counts if counts[w] >= 8 and not w.isdigit()), key=lambda w: (-len(domains[w]), w)
+    descriptions = sorted({parameter.description for parameter in schemas})
+    salience = np.minimum(_salience(sentences, encodings), _salience(descriptions, encodings, 0.004))
+    space = Space(to_meaning, to_word, None, None, salience, None, _vagueness(schemas, encodings))
+    return replace(
+        space,
+        word_in_context=_out_of_context(words, space.words(encodings.vectors(row[0] for row in words))),
+        phrase_in_context=_out_of_context(
+            phrases, space.meanings(encodings.vectors(row[0] for row in phrases))
+        ),
     )
-    return np.unique(np.array([crc32(word.encode()) for word in spread[:_FREQUENT_WORDS]], np.uint32))
+
+
+def sharpened(space: Space, said: Sequence[Said], encodings: Encodings, steps: int = 600) -> Space:
+    """With meanings turned so that a saying is nearer its own name than the other names of its trade."""
+    meanings = torch.from_numpy(space.meanings(encodings.vectors(item.text for item in said)))
+    places, trades = defaultdict(lambda: ([], [])), defaultdict(list)
+    for place, item in enumerate(said):
+        places[item.entry][item.is_name].append(place)
+    for (domain, _), both in places.items():
+        if all(both):
+            trades[domain].append(both)
+    sizes = [sum(min(len(spoken), 12) for spoken, _ in own) for own in trades.values()]
+
+    torch.manual_seed(0)
+    random, same = Random(0), torch.eye(_MEANING_WIDTH)
+    change = torch.zeros_like(same, requires_grad=True)
+    optimiser = torch.optim.AdamW([change], 5e-4, weight_decay=1)
+    for _ in range(steps):
+        batch = [
+            both
+            for domain in dict.fromkeys(random.choices(list(trades), sizes, k=10))
+            for both in trades[domain]
+        ]
+        spoken, named = (
+            normalize(dropout(meanings[[random.choice(own) for own in side]], 0.1) @ (same + change))
+            for side in zip(*batch, strict=True)
+        )
+        scores, pairs = 15 * spoken @ named.T, torch.arange(len(batch))
+        optimiser.zero_grad()
+        (cross_entropy(scores, pairs) + cross_entropy(scores.T, pairs)).backward()
+        optimiser.step()
+    turn = (same + change).detach().numpy()
+    return replace(
+        space, to_meaning=space.to_meaning @ turn, phrase_in_context=space.phrase_in_context @ turn
+    )
+
+
+class Catalogue:
+    """Each entry lies between what customers say and what makers write."""
+
+    def __init__(self, space: Space, said: Sequence[Said], encodings: Encodings) -> None:
+        self._space = space
+        rows = {entry: row for row, entry in enumerate(dict.fromkeys(item.entry for item in said))}
+        sizes = Counter((item.entry, item.is_name) for item in said)
+        self._sums = np.zeros((len(rows), _MEANING_WIDTH), np.float32)
+        self._shares, self._rows_of = defaultdict(list), defaultdict(set)
+        for item, meaning in zip(said, space.meanings(encodings.vectors(s.text for s in said)), strict=True):
+            row, share = rows[item.entry], meaning / (sizes[item.entry, item.is_name] + 1)
+            self._sums[row] += share
+            self._shares[item.text].append((row, share))
+            for domain in filter(None, (item.entry[0], item.corpus)):
+                self._rows_of[domain].add(row)
+        self._whole = unit(self._sums)
+
+    def space(self, texts: Iterable[str] = (), domain: str = "") -> Space:
+        """The space with this catalogue, as if these texts and this domain had never been written."""
+        catalogue, changed = self._whole.copy(), {}
+        for row, share in (own for text in texts for own in self._shares.get(text, ())):
+            changed[row] = changed.get(row, self._sums[row]) - share
+        for row, rest in changed.items():
+            catalogue[row] = unit(rest) * (rest @ rest > 1e-6)
+        catalogue[list(self._rows_of[domain])] = 0
+        return replace(self._space, catalogue=catalogue)
+
+
+def _centred(centre: Floats, basis: Floats) -> Floats:
+    return np.vstack([basis, -centre @ basis]).astype(np.float32)
+
+
+def _out_of_context(rows: Sequence[tuple[str, Floats, Floats]], targets: Floats) -> Floats:
+    """A ridge regression from the tokens of a piece of a sentence to what that piece means alone."""
+    _, tokens, sentences = zip(*rows, strict=True)
+    inputs = np.pad(in_context(np.array(tokens), np.array(sentences)), [(0, 0), (0, 1)], constant_values=1)
+    ridge = 0.3 * np.eye(inputs.shape[1], dtype=np.float32)
+    return np.linalg.solve(inputs.T @ inputs + ridge, inputs.T @ targets)
+
+
+def _salience(texts: Sequence[str], encodings: Encodings, common: float = 0.002) -> Floats:
+    """Smooth inverse frequency (Arora et al. 2017). A word whose share is `common` gets a half."""
+    encoded = zip(texts, encodings.fetch(texts), strict=True)
+    ids = [word_id(word.spelling) for text, own in encoded for word in words_of(text, own)]
+    return (common / (common + np.bincount(ids, minlength=WORD_IDS) / len(ids))).astype(np.float32)
+
+
+def _vagueness(schemas: dict[Parameter, bool], encodings: Encodings) -> Floats:
+    strings = [parameter for parameter in schemas if parameter.type == "string"]
+    model = LogisticRegression(C=3, max_iter=200, class_weight="balanced")
+    model.fit([outline(parameter, encodings) for parameter in strings], [schemas[p] for p in strings])
+    return np.append(model.coef_[0], model.intercept_).astype(np.float32)

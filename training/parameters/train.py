@@ -1,234 +1,187 @@
-"""Trains the weights that find custom parameters: python -m training.parameters.train CORPORA."""
+"""Trains the weights that find custom parameters. README.md says how to run it."""
 
 import argparse
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from random import Random
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from msgspec.structs import asdict
 from safetensors.numpy import save_file
 
-from regulars.extraction import local
-from regulars.extraction.contract import Task
-from regulars.extraction.local.parameters.candidates import GIST, Candidates, candidates
-from regulars.extraction.local.parameters.passage import Passage
-from regulars.extraction.local.parameters.profile import Profile
-from regulars.extraction.local.parameters.scorer import RELATIONS, logits, relations
-from regulars.extraction.local.parameters.space import ACTS, Space
-from regulars.extraction.local.parameters.untaught import SURE, best_of_each
-from regulars.extraction.local.reading import Encodings, Reading
-from regulars.schema import Parameter
+from regulars.extraction.local.parameters.features import Features
+from regulars.extraction.local.parameters.space import WEIGHTS, Space
+from regulars.extraction.local.parameters.words import WORD_IDS
 from training.corpora import CachedEncoder
-from training.parameters import businesses, fit_space, public, written
-from training.parameters.entries import FOLDS, Example
+from training.parameters.cases import Case, prepare
+from training.parameters.network import Reader
+from training.parameters.parts import chatter
+from training.parameters.public import REPOSITORIES
 
-WEIGHTS = Path(local.__file__).parent / "weights"
 HELD_OUT = (
-    *("sgd Homes", "sgd Hotels", "sgd Services", "multidogo software", "written requests office"),
-    *("written requests insurance", "written requests clinic", "written choices devices"),
-    *("written choices trips", "written counts family", "written flags incident"),
-    *("business water company", "business ferry line", "business theatre", "business hair salon"),
-    *("business accountant", "business courier", "business law firm", "business motoring club"),
+    *(
+        "sgd Hotels",
+        "clinc work",
+        "clinc travel",
+        "nlupp hotels",
+        "business ferry line",
+        "business accountant",
+    ),
+    *("business law firm", "storage units", "parcel lockers", "solar installer", "dental practice"),
+    *("boat hire", "payroll bureau"),
 )
-WRITTEN, ROUNDS, MEMBERS = 15_000, 7, 5
+"""The network never trains on these domains, so they can measure it and set its thresholds."""
+_EPOCHS, _BATCH = 10, 48
+_LEAST_DOMAINS = 12
+"""A word gets weights of its own only if this many domains use it."""
 
 
-class Case(NamedTuple):
-    """One parameter in one conversation."""
-
-    domain: str
-    domains: frozenset[str]
-    """With those that the conversation also speaks of."""
-    parameter: Parameter
-    wanted: set[int]
-    found: Candidates | None
-    counted: np.ndarray | None
-    """The candidates that the loss covers: all of a wrong value, and a right one's where it is shown."""
+def train(corpora: Path, checkouts: Mapping[str, Path]) -> None:
+    """Overwrite the shipped weights. `checkouts` has a folder for each of `public.REPOSITORIES`."""
+    space, cases = prepare(corpora, checkouts, CachedEncoder(), HELD_OUT)
+    torch.manual_seed(0)
+    reader = Reader(cases[0].features)
+    fit(reader, [case for case in cases if case.domains.isdisjoint(HELD_OUT)])
+    save(space, reader, cases[0])
+    report(reader, [case for case in cases if case.domain in HELD_OUT])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", type=Path)
-    parser.add_argument("--hold-out", action="store_true", help="score on domains left out, and save nothing")
-    arguments = parser.parse_args()
-    torch.set_num_threads(1)
-    space, cases = prepare(arguments.corpora)
-    if arguments.hold_out:
-        rest = [case for case in cases if case.domains.isdisjoint(HELD_OUT)]
-        report([fit(rest, space, seed=0)], [case for case in cases if case.domain in HELD_OUT])
-    else:
-        save(space, [fit(cases, space, seed) for seed in range(MEMBERS)])
-
-
-def prepare(folder: Path) -> tuple[Space, list[Case]]:
-    examples = [*public.examples(folder), *written.examples(WRITTEN), *businesses.examples(ROUNDS)]
-    said = fit_space.sayings(folder)
-    encodings = Encodings(CachedEncoder())
-    encodings.fetch(s.text for example in examples for s in Reading(Task(example.messages)).sentences)
-    maps = fit_space.fit_maps(examples, said, encodings)
-    space, _ = fit_space.fit_catalogue(maps, said, encodings)
-    folds = [
-        fit_space.fit_catalogue(maps, [s for s in said if s.fold != fold], encodings) for fold in range(FOLDS)
-    ]
-    entries_of = defaultdict(set)
-    for item in said:
-        for domain in item.domains if item.entry not in ACTS else ():
-            entries_of[domain].add(item.entry)
-
-    profile = lru_cache(2_000)(lambda parameter: Profile(parameter, encodings, space))
-    random, spaces, cases = Random(0), {}, []
-    for example in examples:
-        # The scorer must also work where the catalogue knows nothing of the trade.
-        is_unknown = random.random() < 0.3 or example.domain in HELD_OUT
-        key = example.fold, example.domain * is_unknown
-        if key not in spaces:
-            spaces[key] = fit_space.without(*folds[key[0]], entries_of[key[1]])
-        profiles = [profile(parameter) for parameter in example.parameters]
-        for own in profiles:
-            own.consult(spaces[key])
-        passage = Passage(
-            Reading(Task(example.messages)).sentences, encodings, spaces[key], example.parameters
-        )
-        cases += _cases(example, passage, profiles)
-    return space, cases
-
-
-def _cases(example: Example, passage: Passage, profiles: Sequence[Profile]) -> Iterator[Case]:
-    for parameter, found in zip(example.parameters, candidates(passage, profiles), strict=True):
-        if parameter.variable not in example.labels:
-            continue
-        shown = {parameter.values.index(v): where for v, where in example.labels[parameter.variable].items()}
-        counted = None
-        if found:
-            messages = passage.message[passage.word_clause[found.word]].tolist()
-            counted = np.array(
-                [not shown.get(v) or m in shown[v] for v, m in zip(found.value, messages, strict=True)]
-            )
-            found = found._replace(
-                meanings=found.meanings.astype(np.float16), window=found.window.astype(np.float16)
-            )
-        yield Case(example.domain, example.also | {example.domain}, parameter, set(shown), found, counted)
-
-
-def fit(cases: Sequence[Case], space: Space, seed: int, epochs: int = 5) -> dict[str, np.ndarray]:
-    torch.manual_seed(seed)
-    random = Random(seed)
-    batches = [list(_batches([case for case in cases if case.found], random)) for _ in range(epochs)]
-    sample = np.concatenate([case.found.features for case in cases[::5] if case.found])
-    centre, spread = sample.mean(axis=0), 2 * sample.std(axis=0) + 0.05
-    weights = _initial(batches[0][0][0].found, space)
-    optimiser = torch.optim.AdamW(weights.values(), weight_decay=0.15, fused=True)
+def fit(reader: Reader, cases: Sequence[Case], epochs: int = _EPOCHS) -> None:
+    random, is_common = Random(0), _common_words(cases)
+    batches = [batch for _ in range(epochs) for batch in _batches(cases, random)]
+    optimiser = torch.optim.AdamW(reader.parameters(), weight_decay=0.1, betas=(0.9, 0.98), fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, 4e-3, total_steps=sum(map(len, batches)), pct_start=0.1
+        optimiser, 3e-3, total_steps=len(batches), pct_start=0.05, cycle_momentum=False
     )
-    for epoch in batches:
-        total = 0.0
-        for batch in epoch:
-            loss = _loss(weights, batch, centre, spread)
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
-            schedule.step()
-            total += loss.item()
-        print(f"loss {total / len(epoch):.3f}", flush=True)
-    fitted = {name: weight.detach().numpy() for name, weight in weights.items()}
-    # The features were standardised for training. That is folded into the first layer.
-    fitted["own"][: len(centre)] /= spread[:, None]
-    fitted["own.bias"] -= centre @ fitted["own"][: len(centre)]
-    return fitted
+    losses = []
+    for batch in batches:
+        inputs = _stacked(batch)
+        odds, _ = reader(*inputs._replace(word_ids=inputs.word_ids * is_common[inputs.word_ids]))
+        loss = _loss(odds, batch)
+        optimiser.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(reader.parameters(), 1.0, foreach=True)
+        optimiser.step()
+        schedule.step()
+        losses.append(loss.item())
+        if len(losses) % 1_000 == 0:
+            print(f"step {len(losses)} of {len(batches)}: loss {np.mean(losses[-1_000:]):.3f}", flush=True)
+    reader.eval()
 
 
-def _batches(cases: list[Case], random: Random) -> Iterator[list[Case]]:
-    batch, size = [], 0
-    for case in random.sample(cases, len(cases)):
-        batch.append(case)
-        if (size := size + len(case.counted)) >= 300:
-            yield batch
-            batch, size = [], 0
-
-
-def _initial(found: Candidates, space: Space) -> dict[str, torch.Tensor]:
-    word, own, message, gists = 48, 128, 16, (12, 8, 8, 8, 4)
-    shapes = {
-        "words": (found.window.shape[-1], word),
-        "triples": (3 * word, word),
-        **{f"meaning{part}": (found.meanings.shape[-1], width) for part, width in enumerate(gists)},
-        "own": (found.features.shape[-1] + 3 * word + 8 * found.answer_ids.shape[1] + sum(gists), own),
-        "gate": (gists[3], 3 * word),
-        "deeper": (own, own),
-        "belief": (own, 1),
-        "message": (own, message),
-        "together": (own + RELATIONS * message, 64),
-        "verdict": (64, 1),
-    }
-    weights = {name: torch.randn(shape) / shape[0] ** 0.5 for name, shape in shapes.items()}
-    weights |= {f"{name}.bias": torch.zeros(shape[1]) for name, shape in shapes.items()}
-    weights["frequent"] = 0.1 * torch.randn(len(space.frequent) + 1, word)
-    weights["answers"] = 0.1 * torch.randn(len(space.frequent) + 1, 8)
-    weights["places"] = 0.1 * torch.randn(found.window.shape[1], word)
-    return {name: weight.requires_grad_() for name, weight in weights.items()}
-
-
-def _loss(
-    weights: dict[str, torch.Tensor], batch: Sequence[Case], centre: np.ndarray, spread: np.ndarray
-) -> torch.Tensor:
-    """A value's score is a soft maximum over its candidates, so labels need not say which one shows it."""
-    found = Candidates(
-        *(torch.from_numpy(np.concatenate(f)) for f in zip(*(c.found for c in batch), strict=True))
-    )
-    size = len(found.word)
-    related, bags, targets, start = np.zeros((RELATIONS, size, size), np.float32), [], [], 0
-    for case in batch:
-        end = start + len(case.counted)
-        related[:, start:end, start:end] = relations(case.found)
-        for value in set(case.found.value[case.counted].tolist()):
-            bags.append(np.full(size, -1e4, np.float32))
-            bags[-1][start:end][case.counted & (case.found.value == value)] = 0
-            targets.append(float(value in case.wanted))
-        start = end
-    is_gist = torch.arange(found.window.shape[-1]) >= found.window.shape[-1] - GIST
-    # Whole inputs are hidden at random, so that no one of them is leaned on.
-    found = found._replace(
-        features=(found.features - torch.from_numpy(centre)) / torch.from_numpy(spread),
-        meanings=found.meanings.float() * (torch.rand(size, found.meanings.shape[1], 1) > 0.5),
-        window=found.window.float() * torch.where(is_gist, torch.rand(size, 1, 1) > 0.5, True),
-        window_ids=found.window_ids * (torch.rand(found.window_ids.shape) > 0.2),
-    )
-    scores = logits(
-        weights, found, torch.from_numpy(related), torch, lambda x: x * (torch.rand(x.shape) > 0.15) / 0.85
-    )
-    pooled = torch.logsumexp(2 * scores + torch.from_numpy(np.array(bags)), dim=1) / 2
-    return torch.nn.functional.binary_cross_entropy_with_logits(pooled, torch.tensor(targets) * 0.99 + 0.002)
-
-
-def report(members: Sequence[dict[str, np.ndarray]], cases: Sequence[Case]) -> None:
-    counts = defaultdict(Counter)
+def _common_words(cases: Sequence[Case]) -> torch.Tensor:
+    used = defaultdict(lambda: np.zeros(WORD_IDS, bool))
     for case in cases:
-        scored = sorted(best_of_each(case.found, members), key=lambda item: -item[1]) if case.found else []
-        chosen = [case.found.value[index] for index, odds in scored if odds >= SURE]
-        chosen = chosen[: 1 if case.parameter.mode == "replace" else None]
-        right = len(case.wanted.intersection(chosen))
-        for row in (case.domain, case.domain.split()[0], "all"):
-            counts[row].update(right=right, found=len(chosen), wanted=len(case.wanted))
-    print("precision, recall and values wanted")
-    for domain, c in sorted(counts.items()):
-        precision, recall = (c["right"] / max(c[total], 1) for total in ("found", "wanted"))
-        print(f"{domain:30}{precision:6.2f}{recall:6.2f}{c['wanted']:6}")
+        used[case.domain][case.features.word_ids] = True
+    return torch.from_numpy(np.sum(list(used.values()), axis=0) >= _LEAST_DOMAINS)
 
 
-def save(space: Space, members: Sequence[dict[str, np.ndarray]]) -> None:
-    stacked = {name: np.array([member[name] for member in members]) for name in members[0]}
-    for name, arrays in (("parameter-space", asdict(space)), ("parameter-scorer", stacked)):
-        halved = {
-            k: np.ascontiguousarray(a, np.float16 if a.dtype.kind == "f" else None) for k, a in arrays.items()
-        }
-        save_file(halved, WEIGHTS / f"{name}.safetensors")
+def _batches(cases: Sequence[Case], random: Random) -> list[list[Case]]:
+    """Cases of one shape go together, so that only words are padded."""
+    by_shape = defaultdict(list)
+    for case in sorted(cases, key=lambda case: len(case.features.word_ids) * random.uniform(0.7, 1.3)):
+        by_shape[case.counted.shape].append(case)
+    batches = [
+        own[start : start + _BATCH] for own in by_shape.values() for start in range(0, len(own), _BATCH)
+    ]
+    return random.sample(batches, len(batches))
+
+
+def _stacked(batch: Sequence[Case]) -> Features:
+    tensors = []
+    for name, arrays in zip(
+        Features._fields, zip(*(case.features for case in batch), strict=True), strict=True
+    ):
+        shape = (len(batch), max(map(len, arrays)), *arrays[0].shape[1:])
+        padded = np.full(shape, -1 if name == "word_sentences" else 0, arrays[0].dtype)
+        for row, array in zip(padded, arrays, strict=True):
+            row[: len(array)] = array
+        tensors.append(
+            torch.from_numpy(padded).to(torch.float32 if padded.dtype.kind == "f" else torch.int64)
+        )
+    return Features(*tensors)
+
+
+def _loss(odds: torch.Tensor, batch: Sequence[Case]) -> torch.Tensor:
+    """A value's score is a soft maximum over the sentences, so labels need not say which one shows it."""
+    counted = torch.from_numpy(np.array([case.counted for case in batch]))
+    targets = torch.from_numpy(np.array([case.targets for case in batch]))
+    pooled = torch.logsumexp(2 * odds.masked_fill(~counted, -100), dim=1) / 2
+    losses = torch.nn.functional.binary_cross_entropy_with_logits(
+        pooled, targets * 0.99 + 0.0005, reduction="none"
+    )
+    return (losses * counted.any(dim=1)).sum() / _BATCH
+
+
+def scores(reader: Reader, cases: Sequence[Case]) -> Iterator[tuple[Case, np.ndarray]]:
+    """The best log odds of each value, leaving out sentences of which the labels know nothing."""
+    for batch in _batches(cases, Random(0)):
+        with torch.no_grad():
+            found = reader(*_stacked(batch))[0].numpy()
+        for case, odds in zip(batch, found, strict=True):
+            yield case, np.where(case.counted | (case.targets > 0), odds, -99).max(axis=0)
+
+
+def report(reader: Reader, cases: Sequence[Case], thresholds: Sequence[float] = (0, 0.5, 1, 1.5, 2)) -> None:
+    counts = defaultdict(lambda: [Counter() for _ in thresholds])
+    about_requests = {
+        text
+        for mode in ("append", "replace")
+        for own in chatter(f"{mode} requests").lines["about"][0]
+        for text in own
+    }
+    for case, odds in scores(reader, cases):
+        signs = case.features.value_signs[0]
+        kind = (
+            "vague"
+            if signs[3]
+            else "requests"
+            if case.parameter.description in about_requests
+            else case.parameter.type
+        )
+        is_best = (odds == odds.max(axis=0)) | (case.parameter.mode == "append")
+        for index, threshold in enumerate(thresholds):
+            found = is_best & (odds >= threshold)
+            for side, rows in enumerate([(case.domain, f"all {kind}", "all"), ("all cleared",)]):
+                own, wanted = found[:, side], case.targets[:, side] > 0
+                for row in rows:
+                    counts[row][index].update(right=sum(own & wanted), found=sum(own), wanted=sum(wanted))
+    print(f"{'precision/recall at':26}", *(f"{threshold:>10}" for threshold in thresholds), "wanted")
+    for row, own in sorted(counts.items()):
+        cells = (
+            f"{c['right'] / max(c['found'], 1):5.2f}/{c['right'] / max(c['wanted'], 1):.2f}" for c in own
+        )
+        print(f"{row:26}", *cells, f"{own[0]['wanted']:6}")
+
+
+def save(space: Space, reader: Reader, like: Case) -> None:
+    arrays = {name: np.ascontiguousarray(array, np.float16) for name, array in asdict(space).items()}
+    save_file(arrays, str(WEIGHTS / "parameter-space.safetensors"))
+    axes = {
+        name: dict(
+            enumerate((word for word in name.split("_")[:-1] if word in ("word", "sentence", "value")), 1)
+        )
+        for name in Features._fields
+    }
+    torch.onnx.export(
+        reader,
+        tuple(_stacked([like])),
+        str(WEIGHTS / "parameter-reader.onnx"),
+        input_names=list(Features._fields),
+        output_names=["odds", "attention"],
+        dynamic_axes=axes,
+        dynamo=False,
+    )
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path)
+    parser.add_argument(
+        "checkouts", type=Path, help="holds a checkout of each repository, under its own name"
+    )
+    arguments = parser.parse_args()
+    folders = {name: arguments.checkouts / name.partition("/")[2] for name in REPOSITORIES}
+    train(arguments.corpora, folders)

@@ -1,3 +1,5 @@
+from itertools import chain
+
 import pytest
 
 from regulars.conversation import Message
@@ -13,17 +15,24 @@ def encoder():
 
 
 @pytest.fixture
-def find(encoder):
-    """An agent's findings in some lines. The agent's own begin with "A: "."""
+def read(encoder):
+    """What an agent finds in some messages, or lines. The agent's own lines begin with "A: "."""
 
-    def find(agent, *lines):
-        messages = [
-            Message("agent" if line[:3] == "A: " else "customer", line.removeprefix("A: ")) for line in lines
-        ]
+    def read(agent, *lines):
+        messages = [line if isinstance(line, Message) else spoken(line) for line in lines]
         [found] = Finder(agent, encoder).read([Reading(Task(messages, agent.parameters))], Encodings(encoder))
-        for finding in (finding for findings in found.values() for finding in findings):
+        for finding in chain(*found.parameters.values(), found.cleared.values()):
             assert 0 < len(finding.quote) <= 160
             assert any(finding.quote in message.text for message in messages)
         return found
 
-    return find
+    return read
+
+
+@pytest.fixture
+def find(read):
+    return lambda agent, *lines: read(agent, *lines).parameters
+
+
+def spoken(line):
+    return Message("agent" if line[:3] == "A: " else "customer", line.removeprefix("A: "))

@@ -1,16 +1,13 @@
 """The business here, a gym, is in none of the training text."""
 
 import pytest
+from msgspec.structs import replace
 
 from regulars.conversation import Message
 from regulars.errors import ExtractionError
 from regulars.extraction.contract import Task
 from regulars.extraction.local import dialogue
 from regulars.extraction.local.extractor import LocalExtractor
-from regulars.extraction.local.parameters.profile import Profile
-from regulars.extraction.local.parameters.space import Space
-from regulars.extraction.local.parameters.untaught import bar
-from regulars.extraction.local.reading import Encodings, Reading
 from regulars.schema import Agent, Parameter
 
 GYM = Agent(
@@ -40,6 +37,13 @@ GYM = Agent(
         ),
     ),
 )
+
+
+MISSED = pytest.mark.xfail(reason="the shipped weights get this wrong")
+
+
+def missed(*case):
+    return pytest.param(*case, marks=MISSED)
 
 
 def values(found):
@@ -79,14 +83,120 @@ def test_what_is_kept_and_what_is_not(find, lines, expected):
     assert values(find(GYM, *lines)) == expected
 
 
-def test_a_vague_heading_needs_more_and_in_another_language_more_still(encoder):
-    about = "The part of the club that should deal with this."
-    area = Parameter("Area", "string", about, ("fees and billing", "classes", "other"), "replace")
-    plain, vague = (Profile(p, Encodings(encoder), Space.shipped()) for p in (GYM.parameters[0], area))
-    english, french = (
-        Reading(Task([Message("customer", text)])) for text in ("What is the fee?", "Je veux payer le cours")
+@pytest.mark.parametrize(
+    ("wish", "listed", "near"),
+    [
+        ("I want to subscribe.", "subscribe", "cancel subscription"),
+        missed("What's the wifi password?", "get wifi password", "reset password"),
+        ("I need to cancel my class tonight.", "cancel a class", "book a class"),
+        missed("Can I give my locker back?", "give up a locker", "rent a locker"),
+        missed("I'd like to file a life insurance claim.", "file a claim", "get proof of insurance"),
+        ("Transfer money to a different account.", "transfer money", "get exchange rate"),
+    ],
+)
+def test_a_request_that_is_not_listed_is_not_taken_for_the_nearest(find, wish, listed, near):
+    def found(*own):
+        request = replace(GYM.parameters[3], values=(*own, "hire a trainer", "refund"))
+        return values(find(Agent("gym", parameters=(request,)), "A: How can I help?", wish))
+
+    assert found(near) == {}
+    assert found(near, listed) == {"Request": [listed]}
+
+
+HABITS = Agent(
+    "gym",
+    parameters=(
+        Parameter(
+            "Works From Home", "boolean", "Whether the member works from home.", (True, False), "replace"
+        ),
+        Parameter(
+            "Call Time",
+            "string",
+            "When in the day the member prefers to be called.",
+            ("morning", "afternoon", "evening"),
+            "replace",
+        ),
+        Parameter(
+            "Channel",
+            "string",
+            "How the member prefers to be contacted.",
+            ("phone", "sms", "email"),
+            "replace",
+        ),
+        Parameter(
+            "Competitor",
+            "string",
+            "The rival that the member is thinking of switching to.",
+            ("PureFit", "Starlink", "Ironworks"),
+            "replace",
+        ),
+    ),
+)
+LONG_CALL = [
+    "A: Good morning, Riverside Club, this is Dana.",
+    "morning, yes, I was in on Tuesday and the sauna was cold again",
+    "A: I'm sorry about that. Was it the one upstairs?",
+    "the upstairs one, and I did tell the lad on the desk",
+    "A: Let me look at the log. One moment.",
+    "no problem",
+    "A: I see it. An engineer is booked, and we emailed members about it.",
+    "right, well, I hadn't seen that",
+]
+
+
+@pytest.mark.parametrize(
+    ("statement", "expected"),
+    [
+        ("I work from home", {"WorksFromHome": [True]}),
+        missed("call me after five", {"CallTime": ["evening"]}),
+        ("don't phone me, send a text", {"Channel": ["sms"]}),
+        ("I'm thinking of switching to Starlink", {"Competitor": ["Starlink"]}),
+        ("I only come for the sauna", {}),
+    ],
+)
+def test_a_plain_statement_counts_in_a_long_call(read, statement, expected):
+    found = read(HABITS, *LONG_CALL, statement, "A: Noted. Anything else?", "no that's it, thanks")
+    assert (values(found.parameters), found.cleared) == (expected, {})
+
+
+@pytest.mark.parametrize(
+    ("lines", "kept", "cleared"),
+    [
+        (["I'm not a gold member any more."], None, "gold"),
+        (["My silver membership expired last month."], None, "silver"),
+        (["Je ne suis plus membre gold."], None, "gold"),
+        (["I'm a gold member.", "A: Thanks.", "Sorry, I'm no longer gold."], None, "gold"),
+        (["I'm a gold member.", *["A: One moment.", "Okay."] * 60, "I'm not gold any more."], None, "gold"),
+        (
+            ["I'm not gold any more.", *["A: One moment.", "Okay."] * 60, "I'm a silver member."],
+            "silver",
+            None,
+        ),
+        (["I'm not gold any more, I'm silver."], "silver", None),
+        (["I'm still a gold member."], "gold", None),
+        missed(["My sister is not a gold member any more."], None, None),
+        (["What do gold members get?"], None, None),
+    ],
+)
+def test_a_value_that_is_taken_back_is_cleared(read, lines, kept, cleared):
+    tier = Parameter(
+        "Tier", "string", "The membership level that the member holds.", ("gold", "silver"), "replace"
     )
-    assert bar(plain, english) == bar(plain, french) < bar(vague, english) < bar(vague, french)
+    found = read(Agent("gym", parameters=(tier,)), *lines)
+    assert values(found.parameters) == ({"Tier": [kept]} if kept else {})
+    assert [finding.value for finding in found.cleared.values()] == ([cleared] if cleared else [])
+
+
+def test_a_tool_call_does_not_part_an_answer_from_its_question(find):
+    lines = ["A: Which belt do you have?", Message.tool("look_up_yellow_belt", ok=True), "black"]
+    assert values(find(GYM, *lines)) == {"Belt": ["black"]}
+
+
+@MISSED
+def test_a_parameter_may_have_one_value_or_very_many(find):
+    for listed in (("brown",), ("brown", *(f"stripe {n}" for n in range(60)))):
+        agent = Agent("gym", parameters=(replace(GYM.parameters[0], values=listed),))
+        assert values(find(agent, "I have a brown belt.")) == {"Belt": ["brown"]}
 
 
 def test_the_quote_is_the_customers_own_words_where_there_are_any(find):

@@ -55,7 +55,7 @@ class LocalExtractor:
         try:
             readings, encodings = [Reading(task) for task in tasks], Encodings(encoder)
             found = zip(dialogue.read(readings, encodings), finder.read(readings, encodings), strict=True)
-            return [replace(extraction, parameters=parameters) for extraction, parameters in found]
+            return [replace(own, parameters=said.parameters, cleared=said.cleared) for own, said in found]
         except ExtractorUnavailableError:
             raise
         except Exception as error:

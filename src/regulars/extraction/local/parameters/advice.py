@@ -17,10 +17,10 @@ def advice(profile: Profile, lesson: Lesson | None) -> str | None:
             f"its precision was {precision:.2f} and its recall {recall:.2f}. "
             "Add examples of each value, check their labels, or use an [llm]."
         )
-    if profile.vagueness:
+    if profile.is_vague:
         return (
             f"{name} is too vague for the local extractor, which will often say nothing: "
-            f"{profile.vagueness}. "
+            "its values are headings, codes or judgements, and not things that customers say. "
             "Give it labelled conversations with `examples` in agent.toml, or use an [llm]."
         )
     return None

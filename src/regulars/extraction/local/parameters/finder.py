@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from regulars.errors import ConfigError, ExtractorUnavailableError
-from regulars.extraction.contract import Finding
+from regulars.extraction.contract import Extraction
 from regulars.extraction.local.parameters import untaught
 from regulars.extraction.local.parameters.advice import advice
 from regulars.extraction.local.parameters.lessons import lessons
@@ -26,31 +26,32 @@ class Finder:
         self._learning = threading.Lock()
         self._learned: tuple[object, dict[Parameter, Lesson]] = (None, {})
 
-    def read(self, readings: Sequence[Reading], encodings: Encodings) -> list[dict[str, list[Finding]]]:
-        """For each reading, the values of each parameter, by variable, in the order said."""
+    def read(self, readings: Sequence[Reading], encodings: Encodings) -> list[Extraction]:
+        """For each reading, an extraction with only `parameters` and `cleared`."""
         learned = self._lessons()
+        encodings.fetch(s.text for reading in readings if reading.task.parameters for s in reading.sentences)
         return [self._read(reading, encodings, learned) for reading in readings]
 
     def advice(self) -> list[str]:
         learned = self._lessons()
         return [text for p in self._agent.parameters if (text := advice(self._profile(p), learned.get(p)))]
 
-    def _read(
-        self, reading: Reading, encodings: Encodings, learned: dict[Parameter, Lesson]
-    ) -> dict[str, list[Finding]]:
+    def _read(self, reading: Reading, encodings: Encodings, learned: dict[Parameter, Lesson]) -> Extraction:
         profiles = [self._profile(parameter) for parameter in reading.task.parameters]
-        findings = {}
-        for profile, evidence in zip(profiles, untaught.weigh(reading, profiles, encodings), strict=True):
-            parameter, threshold = profile.parameter, untaught.bar(profile, reading)
+        found = Extraction()
+        for profile, signs in zip(profiles, untaught.weigh(reading, profiles, encodings), strict=True):
+            parameter, evidence = profile.parameter, list(signs.stated.values())
+            threshold = untaught.bar(profile)
+            taken_back = untaught.decide(parameter, list(signs.taken_back.values()), threshold)
             if lesson := learned.get(parameter):
-                evidence = lesson.weigh(parameter, reading, [] if profile.vagueness else evidence, encodings)
+                evidence = lesson.weigh(parameter, reading, [] if profile.is_vague else evidence, encodings)
                 threshold = lesson.threshold
-            if kept := untaught.decide(parameter, evidence, threshold):
-                findings[parameter.variable] = [
-                    Finding(parameter.values[item.value], item.sentence.quote(item.start, item.end))
-                    for item in kept
-                ]
-        return findings
+            standing = [item for item in evidence if item.value not in signs.taken_back]
+            if kept := untaught.decide(parameter, standing, threshold):
+                found.parameters[parameter.variable] = [item.finding(parameter) for item in kept]
+            elif taken_back:
+                found.cleared[parameter.variable] = taken_back[0].finding(parameter)
+        return found
 
     def _make_profile(self, parameter: Parameter) -> Profile:
         return Profile(parameter, Encodings(self._encoder), Space.shipped())

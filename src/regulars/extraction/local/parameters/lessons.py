@@ -65,7 +65,7 @@ def _learn(
     if not taught:
         return {}
     # Untaught evidence needs every sentence encoded, and adds little about a vague parameter.
-    clear = [] if all(profile.vagueness for profile in taught) else profiles
+    clear = [] if all(profile.is_vague for profile in taught) else profiles
     spellings, meanings, evidence = np.empty((len(given), wording.BUCKETS), np.float16), [], []
     for start in range(0, len(given), _AT_ONCE):
         batch = given[start : start + _AT_ONCE]
@@ -87,6 +87,6 @@ def _learn(
         parameter = profile.parameter
         labels = [example.labels.get(parameter.variable, []) for example in given]
         truth = np.array([[value in own for value in parameter.values] for own in labels])
-        signs = [[] if profile.vagueness else own[profile] for own in evidence]
+        signs = [[] if profile.is_vague else [*own[profile].stated.values()] for own in evidence]
         learned[parameter.variable] = teacher.teach(parameter, truth, signs)
     return learned

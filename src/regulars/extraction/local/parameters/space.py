@@ -1,8 +1,8 @@
-"""Learned maps of the encoder's vectors, in which words and clauses can be compared with a schema."""
+"""Learned maps of the encoder's vectors, in which a conversation can be compared with a schema."""
 
 from functools import cache
 from importlib.resources import files
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from msgspec import Struct
@@ -13,57 +13,53 @@ from regulars.extraction.local.encoder import Floats
 
 Ints = NDArray[np.intp]
 
-WORD_WIDTH = 192
-ACTS = ("yes", "no", "unsure", "ack", "withdraw", "insist", "opening", "closing", "detail")
-"""The catalogue's first entries: what a customer says that asks for nothing."""
+WEIGHTS = files("regulars.extraction.local") / "weights"
+_SHARPNESS = 10
 
 
-class Space(Struct, frozen=True, eq=False, dict=True):
-    """Fitted by `training/parameters/fit_space.py`."""
+class Space(Struct, frozen=True, eq=False):
+    """Fitted by `training/parameters/fit_space.py`. A map's last row is its bias."""
 
-    centre: Floats
-    whitening: Floats
-    """Shrinks the directions in which wordings of one request differ, such as language and tone."""
-    word_centre: Floats
-    word_basis: Floats
-    from_context: Floats
-    """With `from_sentence`, estimates from a word's tokens what the encoder would make of it alone."""
-    from_sentence: Floats
-    generic: Floats
-    """Words such as `customer`, which any description might hold."""
-    frequent: NDArray[np.uint32]
-    """Sorted hashes of the words that every trade uses, such as `not`, `if` and `my`."""
+    to_meaning: Floats
+    """Shrinks the directions in which wordings of one thing differ, such as language and tone."""
+    to_word: Floats
+    word_in_context: Floats
+    """From a word's tokens and its sentence, estimates `words` of that word by itself."""
+    phrase_in_context: Floats
+    """From a phrase's tokens and its sentence, estimates `meanings` of that phrase by itself."""
+    salience: Floats
+    """By word id: near 0 for `the`, and 1 for a rare word."""
     catalogue: Floats
-    """A classifier of things that customers often say. Its last row is the bias."""
-    names: Floats
-    """Ways in which a maker might name the catalogue's entries, grouped by entry."""
-    first_name: NDArray[np.int32]
+    """The meanings of things that customers say in many trades, which compete with a parameter's values."""
+    to_vagueness: Floats
 
     @classmethod
     @cache
     def shipped(cls) -> Self:
-        return cls(**shipped_weights("parameter-space"))
+        stored = load((WEIGHTS / "parameter-space.safetensors").read_bytes())
+        return cls(**{name: array.astype(np.float32) for name, array in stored.items()})
 
     def meanings(self, vectors: Floats) -> Floats:
-        return unit((vectors - self.centre) @ self.whitening)
+        return unit(mapped(vectors, self.to_meaning))
 
-    def lone_words(self, vectors: Floats) -> Floats:
-        return unit((vectors - self.word_centre) @ self.word_basis)
+    def words(self, vectors: Floats) -> Floats:
+        return unit(mapped(vectors, self.to_word))
 
-    def entries(self, meanings: Floats) -> Floats:
-        """How likely each meaning is to be each entry of the catalogue."""
-        return softmax(meanings @ self.catalogue[:-1] + self.catalogue[-1])
+    def look_up(self, meanings: Floats) -> tuple[Floats, Floats]:
+        """For each meaning, a unit vector of the catalogue's entries that it may be, and its familiarity.
 
-    def kinship(self, meanings: Floats) -> Floats:
-        """How near each meaning is to the nearest name of each entry."""
-        return np.maximum.reduceat(meanings @ self.names.T, self.first_name, axis=1)
+        That is two numbers: how near the nearest entry is, and how many others are nearly as near.
+        """
+        likeness = meanings @ self.catalogue.T
+        best = likeness.max(axis=-1, keepdims=True)
+        shares = np.exp((likeness - best) * _SHARPNESS)
+        crowd = np.log(shares.sum(axis=-1, keepdims=True)) / _SHARPNESS
+        return unit(shares), np.concatenate([best, crowd], axis=-1)
 
 
-def shipped_weights(name: str) -> dict[str, NDArray[Any]]:
-    stored = load((files("regulars.extraction.local") / "weights" / f"{name}.safetensors").read_bytes())
-    return {
-        key: value.astype(np.float32) if value.dtype.kind == "f" else value for key, value in stored.items()
-    }
+def mapped(rows: Floats, weights: Floats) -> Floats:
+    result: Floats = rows @ weights[:-1] + weights[-1]
+    return result
 
 
 def unit(rows: Floats) -> Floats:
@@ -71,10 +67,12 @@ def unit(rows: Floats) -> Floats:
     return rows / np.maximum(lengths, np.float32(1e-6))
 
 
-def softmax(scores: Floats) -> Floats:
-    odds: Floats = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    odds /= odds.sum(axis=-1, keepdims=True)
-    return odds
+def rivals(scores: Floats) -> Floats:
+    """For each score on the last axis, the best of the others."""
+    if scores.shape[-1] == 1:
+        return np.zeros_like(scores)
+    top = np.sort(scores, axis=-1)[..., -2:]
+    return np.where(scores == top[..., 1:], top[..., :1], top[..., 1:])
 
 
 def whitening(covariance: Floats, damping: float) -> Floats:

@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 from regulars.extraction.local.encoder import Floats
 from regulars.extraction.local.parameters import wording
-from regulars.extraction.local.parameters.match import rivals
-from regulars.extraction.local.parameters.space import unit, whitening
+from regulars.extraction.local.parameters.space import rivals, unit, whitening
 from regulars.extraction.local.parameters.untaught import Evidence
 from regulars.extraction.local.reading import Encodings, Reading, Sentence
 from regulars.schema import Parameter

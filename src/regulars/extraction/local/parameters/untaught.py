@@ -1,28 +1,22 @@
 """Weighs the evidence for each value from nothing but a parameter's name, description and values."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from regulars.extraction.languages import language_of
+from regulars.extraction.contract import Finding
 from regulars.extraction.local.encoder import Floats
-from regulars.extraction.local.parameters.candidates import Candidates, candidates
-from regulars.extraction.local.parameters.passage import Passage, stretches
+from regulars.extraction.local.model.network import network
+from regulars.extraction.local.parameters.features import features
+from regulars.extraction.local.parameters.passage import Passage, passages
 from regulars.extraction.local.parameters.profile import Profile
-from regulars.extraction.local.parameters.scorer import logits, relations
-from regulars.extraction.local.parameters.space import Space, shipped_weights
+from regulars.extraction.local.parameters.space import Space
 from regulars.extraction.local.reading import Encodings, Reading, Sentence
-from regulars.extraction.text import fold
 from regulars.schema import Parameter
 
-SURE = 0.6
-"""The log odds from which a value is kept. Below them, a trade that is new to the scorer is often misread."""
-_IF_VAGUE, _IF_VAGUE_AND_FOREIGN = 1.8, 4.4
-_IF_ONLY_HEARD, _IF_BARE_ANSWER = -2, 1.5
-
-Members = Sequence[Mapping[str, Floats]]
+# The log odds from which nine values in ten were right, in trades that training held out.
+_SURE, _SURE_IF_APPENDED, _SURE_IF_VAGUE = 1.0, 1.5, 2.0
 
 
 class Evidence(NamedTuple):
@@ -34,47 +28,37 @@ class Evidence(NamedTuple):
     start: int = 0
     end: int = 0
 
-
-def weigh(reading: Reading, profiles: Sequence[Profile], encodings: Encodings) -> list[list[Evidence]]:
-    """For each parameter, evidence for each value of which there is any sign."""
-    weighed: list[dict[int, Evidence]] = [{} for _ in profiles]
-    for sentences in stretches(reading.sentences) if profiles else ():
-        passage = Passage(sentences, encodings, Space.shipped(), [p.parameter for p in profiles])
-        for profile, found, known in zip(profiles, candidates(passage, profiles), weighed, strict=True):
-            if found is None:
-                continue
-            scored = dict(best_of_each(found, _members(), _standing(passage, profile, found)))
-            if profile.parameter.mode == "replace" and max(scored.values()) >= SURE:
-                known.clear()  # A later stretch overrides an earlier one.
-            for index, odds in scored.items():
-                value, word = int(found.value[index]), passage.words[found.word[index]]
-                if value not in known or known[value].odds < min(odds, SURE):
-                    known[value] = Evidence(
-                        value, odds, passage.sentences[found.sentence[index]], word.start, word.end
-                    )
-    return [list(known.values()) for known in weighed]
+    def finding(self, parameter: Parameter) -> Finding:
+        return Finding(parameter.values[self.value], self.sentence.quote(self.start, self.end))
 
 
-def best_of_each(
-    found: Candidates, members: Members, standing: Floats | float = 0
-) -> Iterator[tuple[int, float]]:
-    """The best candidate of each value, and its log odds."""
-    related = relations(found).astype(np.float32)
-    odds = np.mean([logits(weights, found, related) for weights in members], axis=0) + standing
-    best = {int(found.value[index]): index for index in np.argsort(odds).tolist()}
-    return ((index, float(odds[index])) for index in best.values())
+class Signs(NamedTuple):
+    """What a conversation shows of one parameter, by value."""
+
+    stated: dict[int, Evidence]
+    taken_back: dict[int, Evidence]
 
 
-def bar(profile: Profile, reading: Reading) -> float:
-    """The log odds that a value needs here.
+def weigh(reading: Reading, profiles: Sequence[Profile], encodings: Encodings) -> list[Signs]:
+    """For each parameter."""
+    space, weighed = Space.shipped(), [Signs({}, {}) for _ in profiles]
+    for passage in passages(reading.sentences, encodings, space) if profiles else ():
+        for profile, inputs, signs in zip(profiles, features(passage, profiles, space), weighed, strict=True):
+            [odds], [attention] = network("parameter-reader")(*(array[None] for array in inputs))
+            stated, taken_back = (_best(passage, odds[..., side], attention) for side in range(2))
+            if profile.parameter.mode == "replace":
+                _override(signs, stated, taken_back)
+            for item in stated:
+                if item.value not in signs.stated or signs.stated[item.value].odds < min(item.odds, _SURE):
+                    signs.stated[item.value] = item
+    return weighed
 
-    The scorer can tell that a heading is spoken of, but not how a business files what falls under two.
-    Across languages it cannot even compare spellings.
-    """
-    if not profile.vagueness:
-        return SURE
-    is_foreign = language_of(sentence.text for sentence in reading.sentences) != profile.language
-    return _IF_VAGUE_AND_FOREIGN if is_foreign else _IF_VAGUE
+
+def bar(profile: Profile) -> float:
+    """The log odds that a value needs. Appended values are mostly requests, which have many near misses."""
+    if profile.is_vague:
+        return _SURE_IF_VAGUE
+    return _SURE_IF_APPENDED if profile.parameter.mode == "append" else _SURE
 
 
 def decide(parameter: Parameter, evidence: Sequence[Evidence], threshold: float) -> list[Evidence]:
@@ -85,24 +69,25 @@ def decide(parameter: Parameter, evidence: Sequence[Evidence], threshold: float)
     return sorted(sure, key=lambda item: (item.sentence.message, item.sentence.start, item.start))
 
 
-def _standing(passage: Passage, profile: Profile, found: Candidates) -> Floats | float:
-    """Log odds to add to each candidate, by how directly the customer gave it."""
-    if profile.parameter.type == "boolean":  # A no settles a flag as well as a yes.
-        return 0
-    # The value alone, in answer to a turn that names the parameter, is plain however long the talk.
-    name = profile.keywords.letters[profile.keywords.phrase == 0]
-    is_asked = passage.in_turn(passage.by_clause((passage.word_letters @ name.T).max(axis=1)), -1) > 0.8
-    values = np.array([fold(str(value)) for value in profile.parameter.values])
-    said = np.array([fold(sentence.text).strip(".! ") for sentence in passage.sentences])
-    clause = passage.word_clause[found.word]
-    is_bare = (said[found.sentence] == values[found.value]) & is_asked[clause]
-    assent = passage.assent(found.word)
-    standing: Floats = _IF_ONLY_HEARD * (1 - assent) + _IF_BARE_ANSWER * is_bare * ~passage.is_agent[clause]
-    return standing
+def _best(passage: Passage, odds: Floats, attention: Floats) -> list[Evidence]:
+    """For each value its best sentence, and the word there that has most to do with it."""
+    found = []
+    for value, sentence in enumerate(odds.argmax(axis=0).tolist()):
+        word = passage.words[
+            np.where(passage.word_sentence == sentence, attention[:, value], -np.inf).argmax()
+        ]
+        found.append(
+            Evidence(value, float(odds[sentence, value]), passage.sentences[sentence], word.start, word.end)
+        )
+    return found
 
 
-@cache
-def _members() -> Members:
-    """Several scorers, trained alike. Where they disagree, their mean stays low."""
-    stacked = shipped_weights("parameter-scorer")
-    return [dict(zip(stacked, weights, strict=True)) for weights in zip(*stacked.values(), strict=True)]
+def _override(earlier: Signs, stated: Sequence[Evidence], taken_back: Sequence[Evidence]) -> None:
+    """Let a passage replace or take back what the passages before it said."""
+    if any(item.odds >= _SURE for item in stated):
+        earlier.stated.clear()
+        earlier.taken_back.clear()
+    for item in taken_back:
+        if item.odds >= max(_SURE, stated[item.value].odds):
+            earlier.stated.pop(item.value, None)
+            earlier.taken_back[item.value] = item

@@ -12,17 +12,11 @@ from regulars.extraction.digits import numbers_in
 from regulars.extraction.local.encoder import Encoded, Floats
 from regulars.extraction.text import fold
 
-GRAMS = 256
+GRAMS, WORD_IDS = 256, 2**15
 
 _WORD = re.compile(r"[ก-๛]|\b(?:[cdjlmnst]|qu)'|[^\Wก-๛]+(?:'[a-z]+)?|\S")
 _TYPED = re.compile(r"\d+(?:[.,:/-]\d+)*")
 _THOUSANDS = re.compile(r",(?=\d{3}\b)")
-_IMPLIED = {
-    0: "no none nobody any without aucun aucune pas sans ningun ninguno ninguna sin ไม่มี",
-    1: "me myself alone single once seul seule solo sola un เดียว คนเดียว",
-    2: "both couple pair twice ambos ambas",
-}
-_IMPLIES = {word: number for number, words in _IMPLIED.items() for word in words.split()}
 
 
 class Word(NamedTuple):
@@ -52,7 +46,7 @@ def words_of(text: str, encoded: Encoded) -> list[Word]:
 
 def numbers_of(text: str, words: list[Word]) -> list[float]:
     """The number that begins in each word, or NaN."""
-    found = [float(_IMPLIES.get(word.spelling, "nan")) for word in words]
+    found = [np.nan] * len(words)
     ends = [word.end for word in words]
     spelled = [(match.start(), match[0]) for match in _TYPED.finditer(text)]
     for number in numbers_in(_TYPED.sub(lambda match: "#" * len(match[0]), text)):
@@ -63,6 +57,11 @@ def numbers_of(text: str, words: list[Word]) -> list[float]:
         if digits.replace(".", "", 1).isdecimal() and (at := bisect_right(ends, start)) < len(words):
             found[at] = float(digits)
     return found
+
+
+def word_id(spelling: str) -> int:
+    """A hash, under which the weights keep what is known of a common word. 0 is left for no word."""
+    return crc32(spelling.encode()) % (WORD_IDS - 1) + 1
 
 
 @lru_cache(maxsize=8_192)
