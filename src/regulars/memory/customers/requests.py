@@ -96,14 +96,16 @@ def track(visits: list[Visit], *, trust_caller_id: bool = False) -> list[Tracked
     requests: list[TrackedRequest] = []
     by_id: dict[str | None, TrackedRequest] = {}
     for visit in reversed(visits):
-        in_this_visit: list[TrackedRequest] = []
+        if not visit.mentions:
+            continue
+        # What a mention may turn out to be: an earlier request that this visit has not yet spoken of.
+        standing = [r for r in requests if r.open or r.corrected_at > visit.started]
         for mention in visit.mentions:
             request = by_id.get(mention.continues) or by_id.get(mention.id)
             if request is None and mention.unconfirmed:
                 continue
-            if request is None and requests:
-                standing = [r for r in requests if r.open or r.corrected_at > visit.started]
-                request = _find(mention, visit, [r for r in standing if r not in in_this_visit])
+            if request is None and standing:
+                request = _find(mention, visit, standing)
             if request is None:
                 if not (mention.quote or visit.corrector):  # format 1's record of a closure
                     continue
@@ -111,7 +113,8 @@ def track(visits: list[Visit], *, trust_caller_id: bool = False) -> list[Tracked
                     request := TrackedRequest((mention.earlier and mention.continues) or mention.id)
                 )
             by_id[mention.id] = by_id[mention.continues or mention.id] = request
-            in_this_visit.append(request)
+            if request in standing:
+                standing.remove(request)
 
             step = Step(visit, mention)
             if mention.unconfirmed or (request.protected and step.by_caller_id and not trust_caller_id):
@@ -128,8 +131,6 @@ def _find(mention: Mention, visit: Visit, candidates: list[TrackedRequest]) -> T
 
     A false match loses a request and a missed one only repeats it, so every doubt is a no.
     """
-    if not candidates:
-        return None
     earlier = mention.earlier or mention
     ours = keywords(earlier.text, earlier.reference or mention.reference)
     likeness = [_likeness(ours, visit, request) for request in candidates]
@@ -142,6 +143,8 @@ def _likeness(ours: Keywords, visit: Visit, request: TrackedRequest) -> int:
     if ours.codes and theirs.codes and ours.codes.isdisjoint(theirs.codes):
         return 0
     shares_a_code = bool(ours.codes and theirs.codes)
+    if ours.words.isdisjoint(theirs.words) and not shares_a_code:  # as most pairs are
+        return 0
     fewer, more = sorted((ours.words, theirs.words), key=len)
     if fewer and fewer == more and (len(fewer) > 1 or shares_a_code or ours.codes == theirs.codes):
         return 4

@@ -38,8 +38,8 @@ def history(visits: list[Visit], requests: list[TrackedRequest], *, by_caller_id
     raised: dict[str, list[TrackedRequest]] = {}
     for request in requests:
         for visit, mention in request.mentions:
-            if mention.quote and request not in raised.setdefault(visit.conversation, []):
-                raised[visit.conversation].append(request)
+            if mention.quote and request not in (theirs := raised.setdefault(visit.conversation, [])):
+                theirs.append(request)
     authors = {of: visit for visit in reversed(visits) for of in visit.summaries}
 
     lines: dict[str, Line] = {}

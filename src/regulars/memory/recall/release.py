@@ -52,7 +52,7 @@ class Release:
         elif basis == "callerId" and not self._agent.trust_caller_id:
             access = "caller_id"
         context = self.context(customer.visits(now), now, access, evidence=evidence)
-        context.pending = any(key != own for key in customer.pending(now))
+        context.pending = bool(customer.pending(now).keys() - {own})
         context.basis = basis if context.status == "known" else None
         return context
 
@@ -73,7 +73,7 @@ class Release:
             elif (held := latest.get(slot)) and (value := parameter.match(held[0].value)) is not None:
                 context.parameters[parameter.variable] = value
                 _cite_value(sources, parameter.variable, slot, *held)
-        if access != "all":
+        if evidence and access != "all":
             context.evidence = [_for_a_caller(item, visits, access) for item in context.evidence]
         told = context.customer_name, context.past_open_intent_list, context.past_conversation_summary
         if any(told) or context.parameters or context.withheld:
@@ -129,9 +129,7 @@ class Release:
         if access == "shared_number":
             context.withheld = sum(request.open for request in requests) + len(lines) + len(notes)
             return
-        if access == "caller_id" and (
-            any(request.protected for request in requests) or not all(v.by_caller_id for v in visits)
-        ):
+        if access == "caller_id" and not all(visit.by_caller_id for visit in visits):
             said = [request.as_said_by_caller_id() for request in requests]
             context.withheld = sum(r.open and _differs(r, own) for r, own in zip(requests, said, strict=True))
             requests = [request for request in said if request]
