@@ -193,3 +193,23 @@ def test_words_may_follow_a_name_and_a_time_on_their_line():
 def test_whatsapp_is_read_after_an_editor_has_changed_its_spaces_and_dashes():
     text = "1/31/27, 9:30 AM - Agent: a\n1/31/27,\xa09:31\xa0AM\xa0–\xa0Customer:\xa0b"
     assert talk(one(text, timezone="UTC")) == AB
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Wer;Was\nZoe;"Hi; me"\nBot;Hello',
+        "Bot;Hello\nZoe;Hi",
+        "Wer\tWas\nZoe\tHi\nBot\tHello",
+        "Zoe - Hi\nBot - Hello",
+        "[Bot] Hello\n[Zoe] Hi",
+    ],
+)
+def test_a_row_with_an_unknown_speaker_is_neither_dropped_nor_given_to_another(text):
+    assert "--column role=NAME" in refusal(text)
+
+
+def test_a_table_with_unusual_headings_is_read_once_they_are_named():
+    options = {"columns": {"role": "Wer", "text": "Was"}, "speakers": {"Zoe": "customer"}}
+    conversation = one('Wer;Was\nZoe;"Hi; me"\nBot;Hello', **options)
+    assert talk(conversation) == [("customer", "Hi; me"), ("agent", "Hello")]

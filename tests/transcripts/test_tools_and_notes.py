@@ -114,3 +114,23 @@ def test_a_large_cell_leaves_the_limit_of_other_csv_readers_alone():
     assert len(one(sheet([["role", "text"], ["user", "a" * 200_000]])).messages[0].text) == 200_000
     with pytest.raises(csv.Error, match="field limit"):
         next(csv.reader(["a" * 200_000]))
+
+
+@pytest.mark.parametrize(
+    ("fields", "is_kept"),
+    [
+        ({"metadata": {"private": True}}, False),
+        ({"meta": {"attributes": {"visibility": "internal"}}}, False),
+        ({"metadata": '{"public": false}'}, False),
+        ({"metadata": "{'is_private': True}"}, False),
+        ({"metadata.private": "true"}, False),
+        ({"metadata": {"private": False}}, True),
+        ({"metadata": "{not JSON"}, True),
+        ({"attachment": {"private": True}}, True),
+    ],
+)
+def test_a_private_flag_counts_inside_metadata(fields, is_kept):
+    note = {"role": "agent", "content": "A fraudster?"} | fields
+    rows = [["conversation_id", *note], ["1", *ASKED.values(), ""], ["1", *note.values()]]
+    expected = [("customer", "Refund it"), *[("agent", "A fraudster?")] * is_kept]
+    assert talk(one({"messages": [ASKED, note]})) == talk(one(sheet(rows))) == expected

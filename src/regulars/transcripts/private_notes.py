@@ -1,13 +1,17 @@
 """Tells a help desk's private note, which the customer never saw, from a reply."""
 
+import ast
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 
 from regulars.transcripts.fields import FALSE, TRUE, as_flag, plain
 
+_EXTRAS = "meta|metadata|attributes|properties|customfields|extras?|additionalkwargs"
 # Help desks make their own headings from the same few words: `is_private_comment`, `jsdPublic`.
-_AROUND = "(?:is|jsd|ticket|comments?|notes?|message|reply|only|flag|to|customers?)*"
+_AROUND = f"(?:{_EXTRAS}|is|jsd|ticket|comments?|notes?|message|reply|only|flag|to|customers?)*"
 _HIDDEN = "(?:private|internal)"
 _NOTE = rf"(?:comment)?{_HIDDEN}(?:notes?|comments?|only|users)?|(?:work|agent)?notes?|whisper"
 _MARKS = {
@@ -32,9 +36,33 @@ def is_private(flags: Mapping[str, object], record: Mapping[str, object]) -> boo
         return True
     return any(
         mark.fullmatch(plain(str(value).removesuffix(".0")))
-        for heading, value in record.items()
+        for heading, value in _fields(record)
         for mark in _marks_under(heading)
     )
+
+
+def _fields(record: Mapping[str, object]) -> Iterator[tuple[str, object]]:
+    """Its own fields and those in its metadata, but not its author's or an attachment's."""
+    records = [record]
+    while records:
+        for heading, value in records.pop().items():
+            yield heading, value
+            if _holds_extras(heading) and isinstance(extras := _parsed(value), dict):
+                records.append(extras)
+
+
+def _parsed(value: object) -> object:
+    """A table's cell holds metadata as JSON, or as Python prints it."""
+    if isinstance(value, str):
+        for parse in (json.loads, ast.literal_eval):
+            with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+                return parse(value) if value.startswith("{") else None
+    return value
+
+
+@lru_cache(maxsize=256)
+def _holds_extras(heading: str) -> bool:
+    return bool(re.fullmatch(f"(?:message|custom)?(?:{_EXTRAS})", plain(heading)))
 
 
 @lru_cache(maxsize=256)

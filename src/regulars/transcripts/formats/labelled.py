@@ -37,6 +37,11 @@ _OTHER_HEADINGS = re.compile(
 _NAME = re.compile(r"[^\W\d]{1,40}(?:[-' ][^\W\d]{1,40}){0,3}")
 _FULL_NAME = re.compile(r"[^\W\d]{1,40}(?:[-' ][^\W\d]{1,40}){1,3}")
 _GOES_ON = f"{UNKNOWN_SPEAKER}, or LABEL=text if the line goes on with the message above it"
+_SIGNED = re.compile(r"(?P<name>[^\s;>\])][^;\t>\])]{0,59}?)(?P<sign>[;\t>\])]|\s[-–—>]\s)")
+_UNREAD_ROW = (
+    "lines start alike, but not all with a label that says who spoke; end each label with a colon, "
+    "or for CSV with unusual headings pass --column text=NAME --column role=NAME"
+)
 
 
 @dataclass
@@ -54,6 +59,8 @@ class _Section:
     headings: set[str] = field(default_factory=set)
     turns: list[_Turn] = field(default_factory=list)
     is_bulleted: bool = False
+    signs: dict[str, bool] = field(default_factory=dict)
+    """Each sign other than a colon that has followed a name, and whether that began a turn."""
 
     def only_names_people(self) -> bool:
         """Whether its turns are lines of a header, such as `Customer: Ann Lee`."""
@@ -148,6 +155,7 @@ def _add(section: _Section, place: str, line: str, label: Label | None, options:
     turns = section.turns
     if is_timing(line):
         raise InputError("it has a cue's times; save the subtitles as a file of their own")
+    _check_sign(section, line, label, options)
     is_list_item = line.startswith(_BULLETS) and turns and not section.is_bulleted
     if not (is_list_item or (label and label.side == "text")):
         if label and label.side:
@@ -162,6 +170,17 @@ def _add(section: _Section, place: str, line: str, label: Label | None, options:
             raise InputError(BURIED)
     if turns:
         turns[-1].lines.append(line)
+
+
+def _check_sign(section: _Section, line: str, label: Label | None, options: ReadOptions) -> None:
+    """Beside `Bot;Hello`, `Zoe;Hi` is a turn too, which must not be dropped or given to the last speaker."""
+    signed = _SIGNED.match(line)
+    if not signed or (label and label.side and label.has_colon):
+        return
+    is_a_turn = bool(label and label.side)
+    is_a_row = is_a_turn or could_be_a_name(signed["name"], options)
+    if is_a_row and section.signs.setdefault(signed["sign"], is_a_turn) != is_a_turn:
+        raise InputError(_UNREAD_ROW)
 
 
 def _finish(section: _Section, options: ReadOptions) -> Draft:
