@@ -17,6 +17,7 @@ from regulars.errors import ConfigError, InputError
 from regulars.extraction.digits import numbers_in
 from regulars.extraction.redaction import MARK, RedactionState, redact, redact_live
 from regulars.extraction.text import compose
+from regulars.memory.queue.transcript import PAGE
 from regulars.schema import Agent
 from tests.scripted import CHAT, intents, stored
 
@@ -253,3 +254,53 @@ async def test_redaction_never_makes_two_references_one_request():
             assert (await memory.set_request(CHAT, reference, text=f"see to {reference}")).outcome == "opened"
         with pytest.raises(InputError, match="the reference must not hold a card number"):
             await memory.set_request(CHAT, "4111111111111111", text="refund")
+
+
+@seeded
+@given(
+    card=cards,
+    alphabet=st.sampled_from(SPOKEN),
+    cuts=st.sets(st.sampled_from([4, 6, 8, 12]), min_size=1),
+    prompt=st.sampled_from(["ok", "And the rest of the order number?", "So far I have {}."]),
+)
+def test_a_card_goes_when_it_is_split_and_given_for_a_reference(card, alphabet, cuts, prompt):
+    turns = ["a: Order number?"]
+    for start, end in itertools.pairwise([0, *sorted(cuts), 16]):
+        turns += [f"c: {say(card[start:end], alphabet)}", f"a: {prompt.format(card[:end])}"]
+    said, state = redact_live(talk(*turns), RedactionState())
+    assert {m.text for m in said if m.role == "customer"} == {MARK}
+    assert not re.search(
+        r"\d", "".join(m.text for m in said) + msgspec.json.encode(state.references).decode()
+    )
+
+
+@both_ways
+def test_a_split_reference_that_is_no_card_stays(run):
+    said = talk("a: Order number?", "c: 4012 8888", "c: 8888 1882")
+    assert run(said) == said
+
+
+@pytest.mark.parametrize("earlier", [0, PAGE - 3])
+async def test_a_live_conversation_takes_back_the_first_parts_of_a_card(earlier):
+    async with Memory.open(Agent("shop"), "memory://", worker=False) as memory:
+        conversation = memory.conversation(CHAT, "c1")
+        turns = ["c: ticket 88213", "a: Order number?", "c: 4539 1488", "a: ok", "c: 0343 6467"]
+        for message in talk(*["c: hello"] * earlier, *turns):
+            await conversation.add(message.role, message.text)
+        kept = await stored(memory.storage)
+        assert "ticket 88213" in kept
+        assert not re.search("4539 ?1488|0343 ?6467", kept)
+
+
+async def test_a_member_number_goes_once_the_talk_shows_it_to_be_a_health_id():
+    async with Memory.open(Agent("help"), "memory://", worker=False) as memory:
+        conversation = memory.conversation(CHAT, "c1")
+        await conversation.add("customer", "member number 77120934")
+        await conversation.add("customer", "it is about my health insurance")
+        assert "77120934" not in await stored(memory.storage)
+
+
+def test_the_agents_trade_says_what_a_member_number_is():
+    said = talk("a: Your member ID?", "c: 77120934")
+    assert redact(said, Agent("oak", instructions="You answer for a health insurer."))[1].text == MARK
+    assert redact(said, Agent("oak", instructions="You answer for a gym.")) == said

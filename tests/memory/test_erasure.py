@@ -87,11 +87,14 @@ async def test_the_recap_after_a_pause_renews_nothing(quick, clock):
 @pytest.mark.parametrize(
     ("question", "answer"), [("What is your PIN?", "11:45"), ("And your password?", "marmalade")]
 )
+@pytest.mark.parametrize("days", [0, 2, 200])
 async def test_a_secret_that_is_given_after_a_long_pause_is_not_kept(
-    quick, clock, identity, question, answer
+    quick, clock, identity, question, answer, days
 ):
     await quick.conversation(identity, "c1").add("agent", question)
     clock.advance(minutes=31)
+    await quick.drain()
+    clock.advance(days=days)
     await quick.drain()
     await quick.conversation(identity, "c1").add("customer", answer)
     assert answer not in await stored(quick.storage)
@@ -146,3 +149,10 @@ async def test_counts_are_kept_once_whatever_a_failed_save_did(quick, monkeypatc
     await quick.save_counts()
     async with Memory.open(AGENT, quick.storage, worker=False) as other:
         assert (await other.counts()).outcomes == {"remembered": 1}
+
+
+async def test_a_request_weeks_after_a_question_about_a_password_is_no_answer_to_it(quick, clock):
+    await quick.conversation(CHAT, "c1").add("agent", "And your password?")
+    clock.advance(days=20)
+    await quick.conversation(CHAT, "c1").add("customer", "please collect my broken lamp")
+    assert "please collect my broken lamp" in await stored(quick.storage)

@@ -17,6 +17,7 @@ class Kind(StrEnum):
     BANK_ACCOUNT = auto()
     NATIONAL_ID = auto()
     BIRTH = auto()
+    MEMBER = auto()
     REFERENCE = auto()
     DETAIL = auto()
     NAME = auto()
@@ -44,5 +45,11 @@ class RedactionState(Struct, frozen=True, omit_defaults=True):
     """The language in which a password is being talked about."""
     banking: bool = False
     """An account number is a bank account's."""
+    health: bool = False
+    """A member's number is a health insurer's."""
+    checking: bool = False
+    """The agent is checking who this is, so a personal question is a security question."""
+    pieces: tuple[str, ...] = ()
+    """The customer's latest numbers that were kept, which the next may turn into a card number."""
     references: tuple[str, ...] = ()
     """The latest references that were kept, which may be said again with nothing to explain them."""

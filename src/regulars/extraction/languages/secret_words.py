@@ -25,6 +25,8 @@ class SecretWords(Struct, frozen=True, kw_only=True):
     hints: str
     """What may have a secret, but is more often only talked about: `card`, `code`."""
     accounts: str
+    members: str
+    """A reference at a gym or a shop, but a health id at an insurer or a clinic."""
     references: str
     details: str
     """What else has a harmless number: a phone, an address, an amount, a product, an error."""
@@ -44,6 +46,15 @@ class SecretWords(Struct, frozen=True, kw_only=True):
     """Talk of moving money, after which an account is a bank account in any trade."""
     not_banks: str
 
+    health: str
+    """Talk of health insurance, which makes a member's number a health id."""
+    locks: str
+    """What a code opens, or how one is keyed in. Near these, even a short or round number goes."""
+    checks: str
+    """An agent's words that begin a check of who this is."""
+    personal: str
+    """What a security question asks about, though outside a check it may be small talk."""
+
     # What stands around a value.
     fillers: str
     """All that a bare answer may hold beside its value."""
@@ -52,6 +63,8 @@ class SecretWords(Struct, frozen=True, kw_only=True):
     """What may come between a name and its value: `number`, `ending in`."""
     owners: str
     """`for`, in `the PIN for my account`."""
+    places: str
+    """`at`, in `the key box at the flat`."""
     questions: str
     retries: str
     """An agent's words that ask for the same thing again, or for the rest of it."""

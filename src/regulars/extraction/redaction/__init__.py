@@ -6,12 +6,13 @@ in order, and all that one means for the next is in a `RedactionState`.
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from regulars.conversation import Message
 from regulars.extraction.digits import numbers_in
-from regulars.extraction.redaction import forms, wording
+from regulars.extraction.redaction import forms, split_cards, wording
 from regulars.extraction.redaction.lines import MARK, Line, Span
 from regulars.extraction.redaction.passwords import passwords_in
 from regulars.extraction.redaction.questions import state_after
@@ -21,9 +22,26 @@ from regulars.extraction.text import compose, fold
 from regulars.patterns import compile_pattern
 from regulars.schema import Agent
 
-__all__ = ["MARK", "RedactionState", "redact", "redact_live", "redact_text", "secrets_in", "without"]
+__all__ = [
+    "MARK",
+    "RedactionState",
+    "redact",
+    "redact_live",
+    "redact_next",
+    "redact_text",
+    "secrets_in",
+    "without",
+    "without_pieces",
+]
 
 _WORD = re.compile(r"[^\s,.;:?\"'()]+")
+
+
+class Redacted(NamedTuple):
+    messages: list[Message]
+    state: RedactionState
+    card_pieces: set[str]
+    """Numbers that have turned out to be parts of a card number. Earlier messages may still hold them."""
 
 
 def redact(messages: Sequence[Message], agent: Agent | None = None) -> list[Message]:
@@ -38,11 +56,15 @@ def redact_live(
     messages: Sequence[Message], state: RedactionState, agent: Agent | None = None
 ) -> tuple[list[Message], RedactionState]:
     """Redact the next messages of a conversation, and return them with the state to pass with those after."""
+    redacted, state, _ = redact_next(messages, state, agent)
+    return redacted, state
+
+
+def redact_next(messages: Sequence[Message], state: RedactionState, agent: Agent | None = None) -> Redacted:
+    """As `redact_live`, for a caller that can go back over its earlier messages with `without_pieces`."""
     texts = [compose(message.text) for message in messages]
-    if not state.banking:
-        definition = (agent.name, agent.instructions) if agent else ()
-        if any(map(wording.is_a_banks, definition)) or any(map(wording.names_a_bank, map(fold, texts))):
-            state = replace(state, banking=True, references=())
+    state = _with_trade(state, texts, agent)
+    card_pieces: set[str] = set()
     patterns = _patterns_of(agent)
     redacted = []
     passwords: set[str] = set()  # known within this call only, since the state must not hold them
@@ -50,9 +72,21 @@ def redact_live(
         if not text:  # a tool call, for one
             redacted.append(message)
             continue
-        spans, state = _read(text, state, passwords, patterns, by_agent=message.role == "agent")
+        by_agent = message.role == "agent"
+        spans, state = _read(text, state, passwords, card_pieces, patterns, by_agent=by_agent)
         redacted.append(replace(message, text=_marked(text, spans)) if spans else message)
-    return redacted, state
+    return Redacted(without_pieces(redacted, card_pieces), state, card_pieces)
+
+
+def without_pieces(messages: list[Message], card_pieces: set[str]) -> list[Message]:
+    """Return the messages with a mark for each number that is one of these parts of a card number."""
+
+    def cut(message: Message) -> Message:
+        values = Line(message.text, by_agent=False).values
+        spans = [(value.start, value.end) for value in values if value.digits in card_pieces]
+        return replace(message, text=_marked(message.text, spans)) if spans else message
+
+    return list(map(cut, messages)) if card_pieces else messages
 
 
 def redact_text(text: str, agent: Agent) -> str:
@@ -88,11 +122,30 @@ def without(text: str, secrets: set[str]) -> str:
     return _marked(text, spans)
 
 
+def _with_trade(state: RedactionState, texts: list[str], agent: Agent | None) -> RedactionState:
+    """Note a bank or a health insurer, whose account and member numbers are no longer references."""
+    definition = (agent.name, agent.instructions) if agent else ()
+    folded = list(map(fold, texts))
+    if not state.banking and any([*map(wording.is_a_banks, definition), *map(wording.names_a_bank, folded)]):
+        state = replace(state, banking=True, references=(), pieces=())
+    if not state.health and any(
+        [*map(wording.is_in_health, definition), *map(wording.HEALTH.search, folded)]
+    ):
+        state = replace(state, health=True, references=(), pieces=())
+    return state
+
+
 def _read(
-    text: str, state: RedactionState, passwords: set[str], patterns: list[re.Pattern[str]], *, by_agent: bool
+    text: str,
+    state: RedactionState,
+    passwords: set[str],
+    card_pieces: set[str],
+    patterns: list[re.Pattern[str]],
+    *,
+    by_agent: bool,
 ) -> tuple[list[Span], RedactionState]:
-    """Return one message's secrets and the state after it, and add to the `passwords` seen."""
-    line = Line(text, by_agent=by_agent, subject=state.subject, banking=state.banking)
+    """Return one message's secrets and the state after it, and add to `passwords` and `card_pieces`."""
+    line = Line(text, by_agent=by_agent, subject=state.subject, banking=state.banking, health=state.health)
     spans = list(passwords_in(line, state))
     if passwords:
         spans += [word.span() for word in _WORD.finditer(line.text) if word[0] in passwords]
@@ -100,13 +153,19 @@ def _read(
     spans += forms.credentials_in(text)
     spans += _matches(patterns, text)
     hidden = {at for start, end in spans for at in range(start, end)}
-    references = []
+    references, pieces = [], state.pieces
     for value, verdict in judge(line, state):
-        if verdict.goes:
+        is_kept = not verdict.goes and hidden.isdisjoint(range(value.start, value.end))
+        if not by_agent:
+            pieces, card = split_cards.follow(pieces, value)
+            pieces = pieces if is_kept else ()
+            card_pieces |= card
+        if verdict.goes or value.digits in card_pieces:
             spans.append((value.start, value.end))
-        elif verdict is Verdict.REFERENCE and hidden.isdisjoint(range(value.start, value.end)):
+        elif verdict is Verdict.REFERENCE and is_kept:
             references.append(value.key)
-    return spans, state_after(state, line, held_secret=bool(spans), references=references)
+    state = state_after(replace(state, pieces=pieces), line, held_secret=bool(spans), references=references)
+    return spans, replace(state, references=tuple(key for key in state.references if key not in card_pieces))
 
 
 def _patterns_of(agent: Agent | None) -> list[re.Pattern[str]]:

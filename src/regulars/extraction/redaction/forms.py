@@ -79,14 +79,14 @@ def holds_a_card(text: str, digits: str = "") -> bool:
     if len(digits or "".join(groups)) < 13:
         return False
     if len("".join(groups)) != len(digits) > 0 or not text.isascii():  # spoken, so its groups are unknown
-        return any(map(_is_card, (digits, digits[:16], digits[:15], digits[-16:])))
+        return any(map(is_a_card, (digits, digits[:16], digits[:15], digits[-16:])))
     for first in range(len(groups)):
         number = ""
         for group in groups[first : first + 19]:
             if len(number := number + group) > 19:
                 break
             # Some inner stretch of a long tracking number would often pass by chance.
-            if (first <= 1 or len(group) > 12 or len(digits) > 30 or digits.endswith(number)) and _is_card(
+            if (first <= 1 or len(group) > 12 or len(digits) > 30 or digits.endswith(number)) and is_a_card(
                 number
             ):
                 return True
@@ -151,5 +151,5 @@ def is_a_printed_code(written: str) -> bool:
     return bool(_PRINTED_CODE.fullmatch(written))
 
 
-def _is_card(digits: str) -> bool:
+def is_a_card(digits: str) -> bool:
     return bool(_CARD.fullmatch(digits)) and luhn.is_valid(digits)

@@ -44,7 +44,13 @@ class Line:
     """A message's folded text, in which every character is where it is in `written`."""
 
     def __init__(
-        self, written: str, *, by_agent: bool, subject: Kind | None = None, banking: bool = False
+        self,
+        written: str,
+        *,
+        by_agent: bool,
+        subject: Kind | None = None,
+        banking: bool = False,
+        health: bool = False,
     ) -> None:
         self.written, self.by_agent = written, by_agent
         self.text = _MARKUP.sub(lambda markup: " " * len(markup[0]), fold(written))
@@ -53,7 +59,7 @@ class Line:
             self.text, [span for span in addresses if not forms.holds_a_card(self.text[slice(*span)])]
         )
         self.moves_money = wording.moves_money(readable)
-        self.cues = wording.cues_in(readable, subject, banking=banking or self.moves_money)
+        self.cues = wording.cues_in(readable, subject, banking=banking or self.moves_money, health=health)
         self.values = _values(readable)
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from regulars.extraction.languages import LANGUAGES
 from regulars.extraction.redaction import wording
 from regulars.extraction.redaction.lines import Line
 from regulars.extraction.redaction.wording import Cue
@@ -19,6 +20,9 @@ def state_after(
     """Return the state that follows a line."""
     known = tuple(dict.fromkeys([*before.references, *references]))[-_MOST_REFERENCES:]
     state = replace(before, references=known, answered=before.answered or held_secret)
+    check = wording.CHECK.search(line.text) if line.by_agent else None
+    if check:
+        state = replace(state, checking=True)
     if line.is_bare and not line.cues:
         return replace(state, after_secret=held_secret or before.after_secret)
 
@@ -26,13 +30,27 @@ def state_after(
     state = replace(state, subject=_next_subject(before, line, questions), after_secret=held_secret)
     if passwords := [cue for cue in line.cues if cue.kind is Kind.PASSWORD]:
         state = replace(state, password_language=wording.language_of(line.text, passwords[-1]))
-    if kinds := frozenset(cue.kind for cue in questions if not cue.in_passing):
-        return replace(state, asked=kinds, answered=False, age=0)
+    kinds = frozenset(cue.kind for cue in questions if not cue.in_passing)
+    if state.checking and line.by_agent and wording.QUESTION.search(line.text):
+        # In `to verify your account`, the account is not what is asked for.
+        named = {cue.kind for cue in questions if not (check and check.start() <= cue.start < check.end())}
+        if named <= {Kind.NAME} and (language := _language_of_personal_question(line)):
+            kinds = frozenset({Kind.PASSWORD})
+            state = replace(state, subject=Kind.PASSWORD, password_language=language)
+        elif not (kinds or check or wording.RETRY.search(line.text)):
+            state = replace(state, checking=False)  # `how can I help?`
+    if kinds:
+        pieces = state.pieces if kinds & before.asked or not before.asked else ()
+        return replace(state, asked=kinds, answered=False, age=0, pieces=pieces)
     if line.by_agent and before.asked and wording.RETRY.search(line.text):
         return replace(state, answered=False, age=0)
     is_over = before.age >= _PATIENCE or (line.by_agent and _moves_on(before, line, questions))
     asked = frozenset() if is_over else before.asked
     return replace(state, asked=asked, age=0 if line.cues and not asked else before.age + 1)
+
+
+def _language_of_personal_question(line: Line) -> str | None:
+    return next((code for code in LANGUAGES if wording.own_words(code, "personal").search(line.text)), None)
 
 
 def _moves_on(before: RedactionState, line: Line, questions: list[Cue]) -> bool:

@@ -5,13 +5,14 @@ import re
 from regulars.extraction.redaction import forms, wording
 from regulars.extraction.redaction.lines import Line, Value
 from regulars.extraction.redaction.wording import Cue
-from regulars.extraction.redaction_state import SECRET, Kind
+from regulars.extraction.redaction_state import HARMLESS, SECRET, Kind
 
 _NEAR = 120
 """How many characters away a cue can be and still bear on a value."""
 
 _NAMED_AFTER = re.compile(rf",? ?{wording.COPULA} ?(?:(?:my|the|your|mon|ma|le|mi|el|la) )?")
 _BELONGS_TO = re.compile(rf"(?:\s(?:number|code))?\s?{wording.OWNER}(?:\s[a-z']+){{0,2}}\s?")
+_IS_AT = re.compile(rf"\s?{wording.PLACE}(?:\s[a-z']+){{0,2}}\s?")
 _CURRENCY_BEFORE = re.compile(r"[$€£฿] ?$")
 _SIGN_AFTER = re.compile(r" ?[%€$£฿]|:\d\d(?!\d)")
 _BRAND = re.compile(r"[^\s.!?:]\s[A-Za-z]*[A-Z][A-Za-z]* $")
@@ -50,6 +51,9 @@ class Reading:
         # In `the PIN for my account is 8841`, the account only says whose PIN it is.
         if is_stated and first.kind in SECRET and _BELONGS_TO.fullmatch(text, first.end, last.start):
             return first.kind
+        # And in `the key box at the flat is 6027`, the flat only says where it is.
+        if is_stated and first.kind is Kind.PIN and _IS_AT.fullmatch(text, first.end, last.start):
+            return first.kind
         return last.kind if self._is_named_by(last, is_stated=is_stated) else None
 
     def kinds_in_its_sentence(self) -> set[Kind]:
@@ -60,6 +64,16 @@ class Reading:
     def last_kind_before(self) -> Kind | None:
         cues = self.line.cues_between(self.start - _NEAR, self.start)
         return cues[-1].kind if cues else None
+
+    def could_open_a_lock(self) -> bool:
+        """`the gate opens with 731`, `just punch in 2000`."""
+        if not (self.is_a_number and 3 <= self.size <= 6):
+            return False
+        start, end = self.line.sentence_at(self.start)
+        locks = wording.LOCK.finditer(self.line.text, max(start, self.start - 60), min(end, self.end + 40))
+        cues = self.line.cues_between(self.start - _NEAR, self.end + 40)
+        harmless = [range(cue.start, cue.end) for cue in cues if cue.kind in HARMLESS]  # `error code`
+        return any(all(lock.start() not in cue for cue in harmless) for lock in locks)
 
     def could_be(self, kind: Kind) -> bool:
         if kind is Kind.BIRTH:

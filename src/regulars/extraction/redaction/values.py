@@ -138,6 +138,9 @@ def _by_form(value: Reading, state: RedactionState) -> Verdict | None:
         return Verdict.HARMLESS
     if Kind.PIN in secrets and value.size == 3:
         return Verdict.SECRET
+    is_asked_for = state.asked & HARMLESS and not value.line.by_agent
+    if (is_round or value.size <= 4) and not is_asked_for and value.could_open_a_lock():
+        return Verdict.UNEXPLAINED
     if (value.is_a_number and value.size <= 3) or forms.is_small(value.text):
         return Verdict.HARMLESS
     if secrets:

@@ -37,6 +37,10 @@ ONLY_LINKS = re.compile(rf"(?>{COPULA}|{any_of(lambda own: own.links)}|[^\w.!?à¸
 QUESTION = re.compile(rf"[?Â¿]|{any_of(lambda own: own.questions)}")
 ASKS_FOR_THEIRS = re.compile(any_of(lambda own: own.possessives) + r"[^.?!]{0,40}(?:\?|$)")
 RETRY = re.compile(any_of(lambda own: own.retries))
+PLACE = any_of(lambda own: own.places)
+LOCK = re.compile(any_of(lambda own: own.locks))
+HEALTH = re.compile(any_of(lambda own: own.health))
+CHECK = re.compile(any_of(lambda own: own.checks))
 UNIT = re.compile(r"[\s-]?" + any_of(lambda own: own.units))
 BEFORE_AN_AMOUNT = re.compile(any_of(lambda own: own.before_amounts) + r"(?: [a-z]{2,4})?\s?$")
 BEFORE_A_TIME = re.compile(any_of(lambda own: own.before_times) + r"\s?$")
@@ -53,13 +57,15 @@ _BANK = re.compile(f"{_NOT_A_BANK}|(?P<found>{any_of(lambda own: own.banks)})")
 _PAYMENT = re.compile(f"{_NOT_A_BANK}|(?P<found>{any_of(lambda own: own.payments)})")
 
 
-def cues_in(text: str, subject: Kind | None, *, banking: bool) -> list[Cue]:
-    """Return the cues in order, with `account` and `number` read in the light of the talk so far."""
+def cues_in(text: str, subject: Kind | None, *, banking: bool, health: bool) -> list[Cue]:
+    """Return the cues in order, with `account`, `member` and `number` read in the light of the talk."""
     cues = []
     for match in _CUE.finditer(text):
         (start, end), kind = match.span(), Kind(match.lastgroup or "")
         if kind is Kind.ACCOUNT:
             kind = Kind.BANK_ACCOUNT if banking or subject is Kind.BANK_ACCOUNT else Kind.REFERENCE
+        elif kind is Kind.MEMBER:
+            kind = Kind.NATIONAL_ID if health else Kind.REFERENCE
         in_passing = kind in (Kind.PASSWORD, Kind.PIN) and bool(
             _TROUBLE.search(text, max(0, start - 40), start) or _TASK.match(text, end)
         )
@@ -91,6 +97,12 @@ def names_a_bank(text: str) -> bool:
 def is_a_banks(definition: str) -> bool:
     """Whether an agent's name or instructions, which seldom change, say that it answers for a bank."""
     return names_a_bank(fold(definition))
+
+
+@lru_cache(maxsize=256)
+def is_in_health(definition: str) -> bool:
+    """Whether an agent's name or instructions say that it deals with health insurance."""
+    return bool(HEALTH.search(fold(definition)))
 
 
 def moves_money(text: str) -> bool:

@@ -19,6 +19,7 @@ from regulars.memory.keyspace import Keyspace
 from regulars.memory.queue import duplicates, jobs
 from regulars.memory.queue.transcript import (
     Live,
+    Page,
     Party,
     Transcript,
     discard,
@@ -30,18 +31,30 @@ from regulars.memory.queue.transcript import (
 HOLD_SECONDS = 2 * HOUR
 """After a pause no longer than this, a conversation may be the rest of the one that went idle."""
 
+_AWAITS_A_SECRET = 365 * DAY
+"""How long a request for a secret waits for its answer, once its conversation has gone idle."""
+_STALE = 7 * DAY
+"""After a longer pause the next message is more likely a new request, so only a short answer is removed."""
+
 _MOST_WRITERS = 8
 _SHORT_BYTES = 200
 """Redacting more than this would hold up the event loop, so it is done on a thread."""
 
 
 class Pause(Struct, frozen=True):
-    """What is kept for a day of a conversation that went idle. It holds no words and names nobody."""
+    """What is kept of a conversation that went idle. It holds no words and names nobody."""
 
     began: float
     ended: float
     redaction: RedactionState
     """A question about a secret may still be waiting for its answer."""
+
+    def kept_until(self) -> float:
+        is_waiting = self.redaction.asked & SENSITIVE and not self.redaction.answered
+        return self.ended + (_AWAITS_A_SECRET if is_waiting else DAY)
+
+    def redaction_at(self, now: float) -> RedactionState:
+        return replace(self.redaction, age=1) if now - self.ended > _STALE else self.redaction
 
 
 class Pointer(Stored):
@@ -97,7 +110,7 @@ class Session(Struct):
             key = pointer.transcript
         pause = pointer.pause if pointer else None
         transaction.put(pointer_key, Pointer(key, _after(now, idle_seconds), pause))
-        live = Live(idle_seconds, redaction=pause.redaction if pause else RedactionState())
+        live = Live(idle_seconds, redaction=pause.redaction_at(now) if pause else RedactionState())
         transcript = Transcript("", definition_of(space), now, now, now, "live", live=live)
         transcript.resumes = pause.began if pause and now - pause.ended <= HOLD_SECONDS else None
         return cls(space, transaction, pointer_key, key, transcript, live)
@@ -205,7 +218,7 @@ class Session(Struct):
         return messages[max(saved - first, 0) :]
 
     async def add(self, messages: Sequence[Message]) -> None:
-        from regulars.extraction.redaction import redact, redact_live
+        from regulars.extraction.redaction import redact, redact_next
 
         transcript, live = self.transcript, self.live
         speakers = {self.space.digest(m.speaker) for m in messages if m.role == "customer" and m.speaker}
@@ -221,18 +234,34 @@ class Session(Struct):
         check_size(transcript.revision + len(messages), live.size)
         before, bare = live.redaction, [message.bare() for message in messages]
         if size > _SHORT_BYTES:
-            said, live.redaction = await asyncio.to_thread(redact_live, bare, before, self.space.agent)
+            said, after, card_pieces = await asyncio.to_thread(redact_next, bare, before, self.space.agent)
         else:
-            said, live.redaction = redact_live(bare, before, self.space.agent)
+            said, after, card_pieces = redact_next(bare, before, self.space.agent)
+        live.redaction = after
+        if card_pieces:
+            await self._take_back(card_pieces)
         transcript.messages += said
-        if live.redaction.banking and not before.banking:  # so an earlier account number was a bank's
+        # An earlier account or member number may now prove to be a bank's or a health insurer's.
+        if (after.banking, after.health) != (before.banking, before.health):
             transcript.messages = await asyncio.to_thread(redact, transcript.messages, self.space.agent)
         set_aside_pages(self.space, self.transaction, self.key, transcript)
+
+    async def _take_back(self, card_pieces: set[str]) -> None:
+        """Remove the first parts of a card number, which passed for references until the last one came."""
+        from regulars.extraction.redaction import without_pieces
+
+        self.transcript.messages = await asyncio.to_thread(
+            without_pieces, self.transcript.messages, card_pieces
+        )
+        for key in self.transcript.pages[-1:]:
+            if page := await self.transaction.fetch(key, Page):
+                page.messages = await asyncio.to_thread(without_pieces, page.messages, card_pieces)
+                self.transaction.put(key, page)
 
     async def end(self, *, idle: bool = False) -> Ending:
         """Queue it if it has an owner and words, and otherwise leave nothing."""
         transcript = self.transcript
-        redaction = replace(self.live.redaction, references=())
+        redaction = replace(self.live.redaction, references=(), pieces=())
         pause = Pause(transcript.resumes or transcript.started, transcript.ended, redaction)
         may_resume = idle and (self.live.party or redaction.asked & SENSITIVE)
         transcript.live = None
@@ -244,7 +273,7 @@ class Session(Struct):
         else:
             await discard(self.transaction, self.key, transcript)
         self.transaction.put(
-            self.pointer_key, Pointer(None, pause.ended + DAY, pause) if may_resume else None
+            self.pointer_key, Pointer(None, pause.kept_until(), pause) if may_resume else None
         )
         return (
             Ending(self.key)
