@@ -4,8 +4,7 @@ python -m benchmarks.extraction [CONVERSATIONS [AGENT.toml [COUNT]]]
 
 It needs `sentence-transformers`, which brings PyTorch. Both sides get OMP_NUM_THREADS threads, or else every
 core. They take turns on the first COUNT conversations (600) of a file in any format that `regulars extract`
-reads, and neither sees one twice. With no file, conversations are put together from the training text.
-Those have no target, as they are nearly all the customer's words, whose clauses are also encoded alone.
+reads, and neither sees one twice. With no file, it takes conversations written for training.
 """
 
 import asyncio

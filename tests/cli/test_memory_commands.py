@@ -1,4 +1,5 @@
 import json
+import re
 import sqlite3
 import subprocess
 import sys
@@ -141,7 +142,7 @@ def test_the_demo_tells_its_story_with_the_real_extractor():
         story[story.index("5. ") :],
     )
     assert "status unidentified" in visitor
-    assert 'Name: "Nadia Okafor" Tier: "gold" Still open: "refund for the blender' in signed_in
+    assert re.search(r'Name: "Nadia Okafor" Tier: "gold" Still open: "[^"]*refund for the blender', signed_in)
     assert "4111" not in signed_in
     assert "Still open: nothing" in later
 

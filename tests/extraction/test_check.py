@@ -222,6 +222,15 @@ def test_a_secret_that_only_the_model_recognised_goes_from_everything(said, told
     assert found.notes == [Finding("order 55120", "I'm Ada, gold, [redacted] won't open order 55120")]
 
 
+@pytest.mark.parametrize(("outcomes", "is_open"), [([False], True), ([False, True], False), ([], False)])
+def test_a_lone_request_is_not_settled_while_the_last_tool_call_has_failed(outcomes, is_open):
+    calls = [Message.tool("refund", ok=ok) for ok in outcomes]
+    task = Task([Message("customer", "refund me"), *calls, Message("agent", "Done")])
+    assert (
+        check(task, Extraction(requests=[Request("refund", "refund me", False)])).requests[0].open == is_open
+    )
+
+
 def test_only_offered_requests_are_continued():
     requests = [Request("refund", "hi", False, continues=id) for id in ("i-9", "i-1", "i-1")]
     assert [request.continues for request in checked("hi", requests=requests).requests] == [None, "i-1"]

@@ -82,7 +82,7 @@ async def test_a_promise_that_arrives_late_takes_its_place_in_time(quick, clock)
     ("first", "second", "when_shown", "when_late"),
     [
         ("refund for the lamp", "a refund for my lamp", True, True),
-        ("refund for the lamp ||| 55120", "refund ||| #55120", True, True),
+        ("refund for the lamp ||| order 55120", "refund ||| order #55120", True, True),
         ("refund for the lamp", "refund for the broken lamp", False, True),
         ("refund for the lamp", "refund", False, False),
         ("refund for the blue lamp", "refund for the red lamp", False, False),

@@ -94,7 +94,7 @@ async def test_the_second_call_has_the_first_one_s_open_request(line, host):
     (task,) = host.extractor.tasks
     assert [(each.name, each.ok) for each in task.messages if each.role == "tool"] == [("refund", False)]
 
-    await line.hang_up("call-2", "closes: blender")
+    await line.hang_up("call-2", "closes: blender", ok=True)
     assert (await line.ring())["pastOpenIntentList"] == "none"
     assert await line.ring("+12025550148") == EMPTY | {"regularsStatus": "new"}
 

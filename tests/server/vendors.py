@@ -30,9 +30,9 @@ class Retell:
     def variables(self, answer):
         return answer["call_inbound"]["dynamic_variables"]
 
-    def end(self, id, number, lines, *, outbound=False, voicemail=False, **changes):
+    def end(self, id, number, lines, *, outbound=False, voicemail=False, ok=False, **changes):
         now = round(time.time() * 1000)
-        payload = calls.retell({"successful": False}, call_id=id, start_timestamp=now, end_timestamp=now)
+        payload = calls.retell({"successful": ok}, call_id=id, start_timestamp=now, end_timestamp=now)
         call = payload["call"]
         call["transcript_with_tool_calls"][2:3] = [{"role": "user", "content": t, "words": []} for t in lines]
         call |= {"direction": "outbound", "from_number": SHOP, "to_number": number} if outbound else {}
@@ -69,9 +69,9 @@ class Vapi:
         assert parsed.assistant_id == "assistant-1"
         return parsed.assistant_overrides.variable_values
 
-    def end(self, id, number, lines, *, outbound=False, voicemail=False):
+    def end(self, id, number, lines, *, outbound=False, voicemail=False, ok=False):
         now = datetime.now(UTC).isoformat()
-        payload = calls.vapi({"error": "timed out"}, startedAt=now, endedAt=now)
+        payload = calls.vapi({} if ok else {"error": "timed out"}, startedAt=now, endedAt=now)
         report, messages = payload["message"], payload["message"]["artifact"]["messages"]
         messages[2:3] = [messages[2] | {"message": line} for line in lines]
         report["call"] |= {"id": id, "customer": {"number": number}}
@@ -101,11 +101,11 @@ class ElevenLabs:
         shape = sdk("elevenlabs.types").ConversationInitiationClientDataRequestInput
         return shape.model_validate(answer).dynamic_variables
 
-    def end(self, id, number, lines, *, outbound=False, voicemail=False):
+    def end(self, id, number, lines, *, outbound=False, voicemail=False, ok=False):
         line = {"external_number": number, "direction": "outbound" if outbound else "inbound"}
         line |= {"call_result": "voicemail"} if voicemail else {}
         times = {"start_time_unix_secs": int(time.time()) + 1, "call_duration_secs": 0}
-        payload = calls.elevenlabs({"is_error": True}, line, **times)
+        payload = calls.elevenlabs({"is_error": not ok}, line, **times)
         data, turns = payload["data"], payload["data"]["transcript"]
         turns[1:2] = [turns[1] | {"message": text} for text in lines]
         data["conversation_id"] = id

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 
 from msgspec.structs import replace
@@ -43,9 +43,10 @@ def check(task: Task, proposal: Extraction) -> Extraction:
         parameter.variable: _values(parameter, proposal.parameters.get(parameter.variable, ()), transcript)
         for parameter in task.parameters
     }
+    requests = _requests(proposal.requests, transcript, known, offered, task.date)
     shown = Extraction(
         name=_name(proposal.name, transcript) if proposal.name else None,
-        requests=_requests(proposal.requests, transcript, known, offered, task.date),
+        requests=_open_if_a_tool_failed(requests, task.messages),
         notes=_notes(proposal.notes, transcript),
         parameters={variable: findings for variable, findings in values.items() if findings},
         cleared=_cleared(task.parameters, proposal.cleared, transcript),
@@ -125,7 +126,7 @@ def _requests(
         promise = shorten(one_line(request.promise or ""), MAX_PROMISE)
         promise = promise if known.has_details_of(promise) and transcript.has_agent_said(promise) else ""
         reference = one_line(request.reference or "")
-        is_said = len(reference) <= MAX_REFERENCE and known.has_details_of(reference)
+        is_said = len(reference) <= MAX_REFERENCE and "[" not in reference and known.has_details_of(reference)
         kept[continues or text.casefold()] = Request(
             text=shorten(text, MAX_REQUEST_TEXT),
             quote=evidence[1],
@@ -138,6 +139,12 @@ def _requests(
     # Past the limit, what is still open matters most.
     chosen = set(sorted(kept.values(), key=lambda request: not request.open)[:MAX_REQUESTS])
     return [request for request in kept.values() if request in chosen]
+
+
+def _open_if_a_tool_failed(requests: list[Request], messages: Sequence[Message]) -> list[Request]:
+    """If the last tool call failed, something is not done. With one request, there is no doubt which."""
+    last = next((message for message in reversed(messages) if message.role == "tool"), None)
+    return [replace(requests[0], open=True)] if last and not last.ok and len(requests) == 1 else requests
 
 
 def _notes(proposed: Iterable[Finding], transcript: Evidence) -> list[Finding]:

@@ -21,7 +21,8 @@ from regulars.extraction.check import check
 from regulars.extraction.contract import EarlierRequest, Task
 from regulars.extraction.local import dialogue
 from regulars.extraction.local.encoder import Encoder
-from regulars.extraction.local.reading import Encodings, Reading
+from regulars.extraction.local.model.network import TUNING, WEIGHTS_FOLDER
+from regulars.extraction.local.reading import Encodings
 
 PARTS = "tuning", "held-out"
 
@@ -51,19 +52,21 @@ class Score:
         return self.right / self.wanted
 
 
+def tuned_encodings():
+    return Encodings(Encoder.load(tuning=WEIGHTS_FOLDER / TUNING))
+
+
 def messages(lines):
     return [Message({"C": "customer", "A": "agent"}[line[0]], line[3:]) for line in lines]
 
 
-def read(encodings, lines, open_intents=()):
-    task = Task(messages(lines), earlier=open_intents)
-    return check(task, dialogue.read([Reading(task)], encodings)[0])
+def read(encodings, lines, earlier=()):
+    task = Task(messages(lines), earlier=earlier)
+    return check(task, dialogue.read([task], encodings)[0])
 
 
-def closed_by(extraction, intents):
-    return {request.continues for request in extraction.requests if not request.open} & {
-        i.id for i in intents
-    }
+def closed_by(extraction, held):
+    return {request.continues for request in extraction.requests if not request.open} & {i.id for i in held}
 
 
 def names(encodings, part):
@@ -93,10 +96,12 @@ def closing(encodings, part):
         had, _, settles = heading[2:].partition("->")
         if heading.startswith("="):
             requests = [request for request in read(encodings, lines).requests if request.open]
-            earlier[had] = [EarlierRequest(f"{had} {n}", r.text, r.reference) for n, r in enumerate(requests)]
+            earlier[had] = [
+                EarlierRequest(f"{had} {n}", r.text, r.reference, r.promise) for n, r in enumerate(requests)
+            ]
         else:
-            intents = [intent for name in had.split() for intent in earlier[name]]
-            closed = closed_by(read(encodings, lines, intents), intents)
+            held = [request for name in had.split() for request in earlier[name]]
+            closed = closed_by(read(encodings, lines, held), held)
             score.add({id.split()[0] for id in closed}, set(settles.split()), [heading, *lines])
     return score
 
@@ -107,7 +112,7 @@ def _lines(suite, part):
 
 
 if __name__ == "__main__":
-    shared = Encodings(Encoder.load())
+    shared = tuned_encodings()
     for measure in names, left_open, closing:
         for part in PARTS:
             score = measure(shared, part)

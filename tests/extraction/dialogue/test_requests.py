@@ -1,15 +1,16 @@
+from datetime import timedelta
+
 import pytest
 
-from regulars.extraction.contract import EarlierRequest
+from regulars import Message
+from regulars.extraction.check import check
+from regulars.extraction.contract import EarlierRequest, Task
+from regulars.extraction.local import dialogue
 from tests.extraction.dialogue import suites
 
 REFUND = "C: I'd like a refund for the kettle, please."
 SETTLED = "done", "withdrawn"
 KETTLE = EarlierRequest("kettle", "refund for the kettle")
-
-
-def outcomes(extraction):
-    return [(request.text, request.open) for request in extraction.requests]
 
 
 @pytest.mark.parametrize(
@@ -25,7 +26,36 @@ def outcomes(extraction):
     ],
 )
 def test_a_request_is_followed_to_its_outcome(read, reply, outcome):
-    assert outcomes(read(REFUND, *reply)) == [("refund for the kettle", outcome not in SETTLED)]
+    [request] = read(REFUND, *reply).requests
+    assert request.text.endswith("refund for the kettle")
+    assert request.open == (outcome not in SETTLED)
+
+
+def test_a_promise_has_its_words_its_day_and_its_reference(read):
+    [request] = read(
+        "C: The radiator you fitted is leaking.",
+        "A: Sorry about that. Your ticket number is 55120. A plumber will come out tomorrow.",
+        "C: Thanks, bye.",
+    ).requests
+    assert (request.open, request.promise) == (True, "A plumber will come out tomorrow")
+    assert (request.due, request.reference) == (Task([]).date + timedelta(1), "55120")
+
+
+@pytest.mark.parametrize("ok", [True, False])
+def test_what_a_tool_failed_to_do_is_not_done(encodings, ok):
+    asked, told = suites.messages(
+        ["C: Please cancel my order for the lamp.", "A: Your order has been cancelled."]
+    )
+    task = Task([asked, Message.tool("cancel_order", ok=ok), told])
+    found = check(task, dialogue.read([task], encodings)[0])
+    assert [request.open for request in found.requests] == [not ok]
+
+
+def test_a_conversation_too_long_for_one_passage_is_read_to_its_end(read):
+    waiting = ["A: One moment, please.", "C: Okay."] * 450
+    found = read("C: My boiler is leaking.", *waiting, "A: What is your full name?", "C: Ingrid Halvorsen")
+    assert [(request.text, request.open) for request in found.requests] == [("My boiler is leaking", True)]
+    assert found.name.value == "Ingrid Halvorsen"
 
 
 @pytest.mark.parametrize(
@@ -68,15 +98,15 @@ def test_what_is_only_offered_denied_or_threatened_is_no_request(read):
 
 
 def test_asking_again_repeats_the_open_intent(read):
-    extraction = read("C: Any news on my refund?", "A: It is still under review.", open_intents=[KETTLE])
-    assert [(r.text, r.continues, r.open) for r in extraction.requests] == [(KETTLE.text, KETTLE.id, True)]
+    extraction = read("C: Any news on my refund?", "A: It is still under review.", earlier=[KETTLE])
+    assert [(r.continues, r.open) for r in extraction.requests] == [(KETTLE.id, True)]
 
 
 def test_what_the_agent_recalls_is_not_asked_again(read):
     extraction = read(
         "A: I see you called last week about a refund for order 77310. It is still pending.",
         "C: I know, thanks.",
-        open_intents=[KETTLE],
+        earlier=[KETTLE],
     )
     assert (extraction.requests, extraction.notes) == ([], [])
 
@@ -91,4 +121,4 @@ def test_what_the_agent_recalls_is_not_asked_again(read):
     ],
 )
 def test_news_of_something_else_leaves_an_intent_open(read, lines):
-    assert suites.closed_by(read(*lines, open_intents=[KETTLE]), [KETTLE]) == set()
+    assert suites.closed_by(read(*lines, earlier=[KETTLE]), [KETTLE]) == set()

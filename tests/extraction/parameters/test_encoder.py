@@ -13,7 +13,7 @@ from regulars.extraction.local.encoder import Encoder
 
 @pytest.fixture
 def downloaded(encoder):
-    return model_files._download()
+    return model_files.download()
 
 
 @pytest.fixture

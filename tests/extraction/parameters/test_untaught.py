@@ -222,10 +222,10 @@ def test_in_a_long_conversation_the_last_word_counts(find):
 
 
 async def test_one_bad_conversation_fails_alone_and_its_words_stay_out_of_the_error(monkeypatch):
-    def read(readings, encodings, real=dialogue.read):
-        if any(sentence.text == "poison" for reading in readings for sentence in reading.sentences):
+    def read(tasks, encodings, real=dialogue.read):
+        if any(message.text == "poison" for task in tasks for message in task.messages):
             raise ValueError("poison")
-        return real(readings, encodings)
+        return real(tasks, encodings)
 
     monkeypatch.setattr(dialogue, "read", read)
     tasks = [Task([Message("customer", text)], GYM.parameters) for text in ("poison", "I have a brown belt.")]

@@ -20,7 +20,7 @@ from regulars.extraction.local.model_files import TOKENIZER, converted_model
 Floats = NDArray[np.floating[Any]]
 _Window = tuple[int, ...]
 
-_START, _END, _UNKNOWN = 0, 2, 3
+START, END, UNKNOWN = 0, 2, 3
 _WINDOW = 126  # The model was trained on 128 tokens, those two included.
 _BATCH_TOKENS = 384
 _MOST_THREADS = 8
@@ -56,39 +56,43 @@ class Encoder:
             ) from error
 
     @classmethod
-    def load(cls, model_dir: str | None = None) -> "Encoder":
-        """From `model_dir` or REGULARS_MODEL_DIR, or else from the cache, which one download fills."""
-        folder = converted_model(model_dir)
+    def load(cls, model_dir: str | None = None, tuning: Path | None = None) -> "Encoder":
+        """From `model_dir` or REGULARS_MODEL_DIR, or else from the cache, which one download fills.
+
+        `tuning` is a file of changes to the published weights.
+        """
+        folder = converted_model(model_dir, tuning)
         with _loading:
             encoder = _loaded[folder] = _loaded.get(folder) or cls(folder)
         return encoder
 
     def encode(self, texts: Sequence[str]) -> list[Encoded]:
         """Encode each distinct text once. A long one is read in windows, and none of it is dropped."""
-        pieces = {text: self._tokenizer.encode(text, return_type="offset_mapping") for text in set(texts)}
-        windows = {text: _windows(piece["ids"]) for text, piece in pieces.items()}
-        batches = _batches({window for group in windows.values() for window in group})
+        pieces = {text: tokenize(self._tokenizer, text) for text in set(texts)}
+        batches = _batches({window for windows, _ in pieces.values() for window in windows})
         states = {
             window: state for own in self._pool.map(self._run, batches) for window, state in own.items()
         }
         encoded = {}
-        for text, group in windows.items():
-            sums, tokens = zip(*(states[window] for window in group), strict=True)
+        for text, (windows, offsets) in pieces.items():
+            sums, tokens = zip(*(states[window] for window in windows), strict=True)
             total = np.sum(sums, axis=0)
-            encoded[text] = Encoded(
-                total / np.linalg.norm(total),
-                np.concatenate(tokens),
-                _without_spaces(text, pieces[text]["offsets"]),
-            )
+            encoded[text] = Encoded(total / np.linalg.norm(total), np.concatenate(tokens), offsets)
         return [encoded[text] for text in texts]
 
     def _run(self, batch: list[_Window]) -> dict[_Window, tuple[Floats, NDArray[np.float16]]]:
         """The sum of each window's token vectors, and those of its text."""
-        output = self._model.forward_batch([[_START, *window, _END] for window in batch])
+        output = self._model.forward_batch([[START, *window, END] for window in batch])
         return {
             window: (rows[: len(window) + 2].sum(axis=0), rows[1 : len(window) + 1].astype(np.float16))
             for window, rows in zip(batch, np.asarray(output.last_hidden_state), strict=True)
         }
+
+
+def tokenize(tokenizer: SentencePieceProcessor, text: str) -> tuple[list[_Window], NDArray[np.int32]]:
+    """The model's ids for a text, in windows that it can read, and each token's place in the text."""
+    pieces = tokenizer.encode(text, return_type="offset_mapping")
+    return _windows(pieces["ids"]), _without_spaces(text, pieces["offsets"])
 
 
 def _without_spaces(text: str, offsets: list[tuple[int, int]]) -> NDArray[np.int32]:
@@ -100,7 +104,7 @@ def _without_spaces(text: str, offsets: list[tuple[int, int]]) -> NDArray[np.int
 
 def _windows(pieces: list[int]) -> list[_Window]:
     # The model's ids are SentencePiece's moved up by one, as in XLM-R.
-    ids = [piece + 1 if piece else _UNKNOWN for piece in pieces]
+    ids = [piece + 1 if piece else UNKNOWN for piece in pieces]
     return [tuple(ids[start : start + _WINDOW]) for start in range(0, len(ids) or 1, _WINDOW)]
 
 

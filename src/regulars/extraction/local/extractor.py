@@ -1,8 +1,9 @@
-"""The local extractor: reads conversations in batches, on a thread, through one shared encoder."""
+"""The local extractor: reads conversations in batches, on a thread, with a model that agents share."""
 
 import asyncio
 import threading
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -11,6 +12,7 @@ from regulars.errors import ExtractionError, ExtractorUnavailableError
 from regulars.extraction.contract import Extraction, Task
 from regulars.extraction.local import dialogue
 from regulars.extraction.local.encoder import Encoder
+from regulars.extraction.local.model.network import TUNING, WEIGHTS_FOLDER
 from regulars.extraction.local.parameters.finder import Finder
 from regulars.extraction.local.reading import Encodings, Reading, StockPhrases
 from regulars.schema import Agent
@@ -18,12 +20,20 @@ from regulars.schema import Agent
 _BATCH_CHARACTERS = 100_000  # Bounds the token vectors that are held at once.
 
 
+class _Models(NamedTuple):
+    tuned: StockPhrases
+    """The encoder as it was tuned for names, requests and notes."""
+    published: StockPhrases
+    """The encoder as published, for custom parameters."""
+    finder: Finder
+
+
 class LocalExtractor:
     """Extracts on this machine's CPU. The model loads at the first use."""
 
     def __init__(self, agent: Agent) -> None:
         self._agent = agent
-        self._loaded: tuple[StockPhrases, Finder] | None = None
+        self._loaded: _Models | None = None
         self._loading = threading.Lock()
 
     async def extract(self, tasks: Sequence[Task]) -> list[Extraction | ExtractionError]:
@@ -37,24 +47,27 @@ class LocalExtractor:
 
     async def advice(self) -> list[str]:
         """Sentences that tell a maker which parameters need examples or an LLM."""
-        return await asyncio.to_thread(lambda: self._load()[1].advice())
+        return await asyncio.to_thread(lambda: self._load().finder.advice())
 
     async def close(self) -> None:
         self._loaded = None
 
-    def _load(self) -> tuple[StockPhrases, Finder]:
+    def _load(self) -> _Models:
         with self._loading:
             if not self._loaded:
                 encoder = Encoder.load(self._agent.model_dir)
-                self._loaded = StockPhrases(encoder), Finder(self._agent, encoder)
+                tuned = Encoder.load(self._agent.model_dir, WEIGHTS_FOLDER / TUNING)
+                self._loaded = _Models(
+                    StockPhrases(tuned), StockPhrases(encoder), Finder(self._agent, encoder)
+                )
             return self._loaded
 
     def _read_apart(self, tasks: Sequence[Task]) -> list[Extraction | ExtractionError]:
         """Read the tasks together, and if that fails then singly, so that only a bad one fails."""
-        encoder, finder = self._load()
+        tuned, published, finder = self._load()
         try:
-            readings, encodings = [Reading(task) for task in tasks], Encodings(encoder)
-            found = zip(dialogue.read(readings, encodings), finder.read(readings, encodings), strict=True)
+            values = finder.read([Reading(task) for task in tasks], Encodings(published))
+            found = zip(dialogue.read(tasks, Encodings(tuned)), values, strict=True)
             return [replace(own, parameters=said.parameters, cleared=said.cleared) for own, said in found]
         except ExtractorUnavailableError:
             raise

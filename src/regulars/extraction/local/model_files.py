@@ -11,9 +11,14 @@ import numpy as np
 from regulars.errors import ExtractorUnavailableError
 
 MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 WEIGHTS, TOKENIZER = "model.safetensors", "sentencepiece.bpe.model"
 WIDTH, LAYERS, HEADS, VOCABULARY = 384, 12, 12, 250_037
 
+_CHECKSUMS = {
+    TOKENIZER: "cfc8146abe2a0488e9e2a0c56de7952f7c11ab059eca145a0a727afce0db2865",
+    WEIGHTS: "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+}
 _HOW_TO_SUPPLY = (
     f"Put {WEIGHTS} and {TOKENIZER} from https://huggingface.co/{MODEL} in a folder, "
     "and name it as model_dir in agent.toml or in REGULARS_MODEL_DIR."
@@ -27,16 +32,45 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "regulars"
 
 
-def converted_model(model_dir: str | None) -> Path:
-    """A folder that CTranslate2 can load, which the first process to ask for it makes."""
+def converted_model(model_dir: str | None, tuning: Path | None = None) -> Path:
+    """A folder that CTranslate2 can load, which the first process to ask for it makes.
+
+    A tuned model lies inside the published one's folder, so that a copy of that folder has both.
+    """
     named = model_dir or os.environ.get("REGULARS_MODEL_DIR")
     source = Path(named).expanduser() if named else None
-    if source and all((source / name).is_file() for name in ("model.bin", TOKENIZER)):
-        return source
-    target = cache_folder() / (f"encoder-{_fingerprint(source)}" if source else "encoder")
-    if target.is_dir():
-        return target
+    tuned = f"tuned-{_checksum(tuning)[:12]}" if tuning else ""
+    if source and all((source / tuned / name).is_file() for name in ("model.bin", TOKENIZER)):
+        return source / tuned
+    folder = cache_folder() / (f"encoder-{_fingerprint(source)}" if source else "encoder")
+    _prepare(folder, source, None)
+    _prepare(folder / tuned, source, tuning)
+    return folder / tuned
 
+
+def download() -> Path:
+    """The folder of the published files, checked against their checksums."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import hf_hub_download
+
+    try:
+        paths = [Path(hf_hub_download(MODEL, name, revision=REVISION)) for name in _CHECKSUMS]
+    except Exception as error:  # The hub's client raises whatever its HTTP library does.
+        raise ExtractorUnavailableError(
+            f"the local model could not be downloaded ({type(error).__name__}). Connect to the internet "
+            f"once (480 MB), or supply it yourself. {_HOW_TO_SUPPLY}"
+        ) from error
+    for path in paths:
+        if _checksum(path) != _CHECKSUMS[path.name]:
+            raise ExtractorUnavailableError(
+                f"the download {path.resolve()} is damaged. Delete it and try again."
+            )
+    return paths[0].parent
+
+
+def _prepare(target: Path, source: Path | None, tuning: Path | None) -> None:
+    if target.is_dir():
+        return
     from filelock import FileLock
 
     try:
@@ -45,14 +79,18 @@ def converted_model(model_dir: str | None) -> Path:
             if not target.is_dir():
                 draft = target.with_suffix(".draft")
                 draft.mkdir(exist_ok=True)
-                _convert(source or _download(), draft)
+                _convert(source or download(), tuning, draft)
                 draft.rename(target)  # Whole or absent, whenever this process dies.
     except OSError as error:
         raise ExtractorUnavailableError(
             f"the local model cannot be prepared in {target.parent}: {error.strerror}. "
             "Name a writable folder in REGULARS_CACHE_DIR."
         ) from error
-    return target
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _fingerprint(source: Path) -> str:
@@ -63,25 +101,11 @@ def _fingerprint(source: Path) -> str:
     return hashlib.sha256(repr((source.resolve(), stat.st_size, stat.st_mtime_ns)).encode()).hexdigest()[:12]
 
 
-def _download() -> Path:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download
-
-    try:
-        paths = [hf_hub_download(MODEL, name) for name in (TOKENIZER, WEIGHTS)]
-    except Exception as error:  # The hub's client raises whatever its HTTP library does.
-        raise ExtractorUnavailableError(
-            f"the local model could not be downloaded ({type(error).__name__}). Connect to the internet "
-            f"once (480 MB), or supply it yourself. {_HOW_TO_SUPPLY}"
-        ) from error
-    return Path(paths[0]).parent
-
-
-def _convert(source: Path, target: Path) -> None:
+def _convert(source: Path, tuning: Path | None, target: Path) -> None:
     from safetensors import SafetensorError
 
     try:
-        spec = _bert_spec(source / WEIGHTS)
+        spec = _bert_spec(source / WEIGHTS, tuning)
     except (SafetensorError, ValueError) as error:
         raise ExtractorUnavailableError(
             f"{source / WEIGHTS} is damaged or belongs to another model. {_HOW_TO_SUPPLY}"
@@ -90,15 +114,19 @@ def _convert(source: Path, target: Path) -> None:
     shutil.copyfile(source / TOKENIZER, target / TOKENIZER)
 
 
-def _bert_spec(path: Path) -> Any:
+def _bert_spec(path: Path, tuning: Path | None) -> Any:
     """The checkpoint in CTranslate2's layout. Its own converter needs PyTorch and over 1 GB."""
     from ctranslate2 import specs
     from safetensors import safe_open
+    from safetensors.numpy import load_file
+
+    changes = load_file(tuning) if tuning else {}
 
     def read(name: str, rows: slice = slice(None)) -> Any:
         # Opened for each read, as mapped pages count as memory for as long as the file is open.
         with safe_open(path, "np") as file:
-            return file.get_slice(name)[rows]
+            published = file.get_slice(name)[rows]
+        return published + changes[name] * changes[f"{name}.step"] if name in changes else published
 
     def quantise(layer: Any, blocks: Any) -> None:
         weights, scales = [], []

@@ -5,8 +5,6 @@ from hypothesis import strategies as st
 from regulars.conversation import Message
 from regulars.extraction.contract import MAX_QUOTE, Task
 from regulars.extraction.local import dialogue
-from regulars.extraction.local.phrasing import gist
-from regulars.extraction.local.reading import Reading
 
 
 def notes(extraction):
@@ -41,31 +39,14 @@ def test_contact_details_are_not_kept(read, line, detail):
         (["C: My router is dead.", "A: Your ticket number is 88301."], ["ticket 88301"]),
         (["A: Your zip code and order number?", "C: 90210"], []),
         (["A: Your username and order number?", "C: kim2041", "C: 5501928"], ["order 5501928"]),
-        (["A: Your account ID and order ID?", "C: 5501928"], ["account/order 5501928"]),
-        (["C: My booking reference is XKQPLM."], ["reference XKQPLM"]),
+        (["A: Your account ID and order ID?", "C: 5501928"], ["account 5501928"]),
+        (["C: My booking reference is XKQPLM."], ["booking XKQPLM"]),
         (["C: The order was 1200 dollars."], []),
         (["C: I prefer to be contacted by text."], ["I prefer to be contacted by text"]),
     ],
 )
 def test_reference_numbers_and_preferences_are_noted(read, lines, expected):
     assert notes(read(*lines)) == expected
-
-
-@pytest.mark.parametrize(
-    ("said", "expected"),
-    [
-        ("Hi, I'd really like to cancel my plan, please.", "cancel my plan"),
-        ("uh yeah so i want my money back for the lamp", "refund for the lamp"),
-        ("Hi Priya, where is my parcel?", "where is my parcel?"),
-        ("I need a room for two my name is Angela", "room for two"),
-        ("I want to ask for an extension", "extension"),
-        ("How can I cancel?", "how can I cancel?"),
-        ("The shirt I want is too expensive.", "the shirt I want is too expensive"),
-        ("No quiero un cambio", "no quiero un cambio"),
-    ],
-)
-def test_the_gist_drops_the_lead_in_but_never_the_meaning(said, expected):
-    assert gist(said) == expected
 
 
 PHRASES = [
@@ -84,7 +65,7 @@ TEXTS = st.lists(st.sampled_from(PHRASES) | st.text(max_size=8), max_size=12).ma
 @settings(derandomize=True, max_examples=40, deadline=None)
 @given(st.lists(st.builds(Message, st.sampled_from(["customer", "agent"]), TEXTS), max_size=5))
 def test_any_conversation_gives_verbatim_quotes_within_the_limits(encodings, messages):
-    [extraction] = dialogue.read([Reading(Task(messages))], encodings)
+    [extraction] = dialogue.read([Task(messages)], encodings)
     for found in filter(None, [extraction.name, *extraction.requests, *extraction.notes]):
         assert len(found.quote) <= MAX_QUOTE
         assert any(found.quote in message.text for message in messages)

@@ -1,1 +1,0 @@
-"""Trains the local extractor's name tagger and dialogue-act classifier."""

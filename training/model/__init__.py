@@ -1,0 +1,1 @@
+"""Trains the model that finds requests, promises, references, preferences and names."""
