@@ -16,7 +16,7 @@ MAX_LINE = MAX_SUMMARY - len("2027-01-02: ")
 
 _REFERENCE = re.compile(r"[0-9A-Za-z-]*\d[0-9A-Za-z-]*")
 _DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
-_BARE_REFERENCE = re.compile(r"(?:[^\s\d]+ )?#?(?=[0-9A-Za-z-]{5})([A-Za-z-]*\d[0-9A-Za-z-]*)")
+_BARE_REFERENCE = re.compile(r"(?:[^\s\d]+ )?#?(?=[0-9A-Za-z-]{5})([A-Za-z-]*\d[0-9A-Za-z-]*|[A-Z]+)")
 """Such as `order 48213977`: a number too long to occur by chance, and at most one word for its kind."""
 
 
