@@ -244,3 +244,18 @@ async def test_a_crm_file_is_loaded_with_a_report_by_line(memory):
 def test_a_crm_file_needs_its_id_column():
     with pytest.raises(InputError, match="contact_id"):
         ContactReader(["name;phone\n"], AGENT)
+
+
+async def test_repeating_a_promise_keeps_its_due_date(quick):
+    due = date(2099, 1, 9)
+    await quick.set_request(CHAT, "T-1", text="new lamp", promise="ships", due=due)
+    await quick.set_request(CHAT, "T-1", promise="ships")
+    assert [request.due for request in (await quick.recall(CHAT)).past_open_intent_list] == [due]
+
+
+@pytest.mark.parametrize("title", [[], ["sep=,\n"], ["Customers, March\n", "\n"]])
+def test_a_title_is_passed_over_and_an_open_quote_costs_only_its_own_row(title):
+    rows = ['E-1,"Ana\n', "E-2,Bo\n", 'E-3,"Cy\n', 'Lee"\n', 'E-4,"Di\n', "E-5,Ed\n"]
+    read = ContactReader([*title, "contact_id,name\n", *rows], AGENT)
+    found = [(line - len(title), getattr(row, "name", None)) for line, row in read]
+    assert found == [(2, None), (3, "Bo"), (4, "Cy\nLee"), (6, None), (7, "Ed")]

@@ -4,6 +4,7 @@ import asyncio
 import csv
 import itertools
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
@@ -23,6 +24,7 @@ from regulars.schema import NAME, Agent
 
 LoadOutcome = Literal["loaded", "opted_out"]
 
+_MOST_TITLE_LINES = 10
 _HEADINGS = {
     "contact": r"contact(?:id)?|(?:customer)?id",
     "name": r"(?:customer|full)?name",
@@ -50,33 +52,46 @@ class ContactReader:
     """
 
     def __init__(self, lines: Iterable[str], agent: Agent, *, international: bool = False) -> None:
-        lines = iter(lines)
-        first = next(lines, "").removeprefix("\ufeff")
-        self._rows = csv.reader(
-            itertools.chain([first], lines), delimiter=max(",;\t", key=first.count), strict=True
-        )
         self._agent, self._international = agent, international
-        try:
-            self._columns = [(self._kind(heading), heading.strip()) for heading in next(self._rows, [])]
-        except csv.Error:
-            raise InputError("the first line is not a row of CSV headings") from None
-        self.ignored = [heading for kind, heading in self._columns if kind is None]
-        if [kind for kind, _ in self._columns].count("contact") != 1:
-            raise InputError("exactly one column must hold the contact's id, under the heading contact_id")
+        self._lines = enumerate(lines, 1)
+        for _, line in itertools.islice(self._lines, _MOST_TITLE_LINES + 1):
+            self._delimiter = max(",;\t", key=line.count)
+            try:
+                headings = next(csv.reader([line.removeprefix("\ufeff")], delimiter=self._delimiter), [])
+            except csv.Error:
+                continue
+            self._columns = [(self._kind(heading), heading.strip()) for heading in headings]
+            if [kind for kind, _ in self._columns].count("contact") == 1:
+                self.ignored = [heading for kind, heading in self._columns if kind is None]
+                return
+        raise InputError("exactly one column must hold the contact's id, under the heading contact_id")
 
     def __iter__(self) -> Iterator[tuple[int, ContactRow | InputError]]:
         """Yield each row, or what is wrong with it, with the number of the line on which it starts."""
+        again: deque[tuple[int, str]] = deque()
+        taken: list[tuple[int, str]] = []
+
+        def take() -> str | None:
+            if not (line := again.popleft() if again else next(self._lines, None)):
+                return None
+            taken.append(line)
+            return line[1]
+
         while True:
-            line = self._rows.line_num + 1
+            taken.clear()
             try:
-                if (cells := next(self._rows, None)) is None:
+                cells = next(csv.reader(iter(take, None), delimiter=self._delimiter, strict=True), None)
+                if cells is None:
                     return
                 if any(map(str.strip, cells)):
-                    yield line, self._row(cells)
+                    yield taken[0][0], self._row(cells)
             except csv.Error as error:
-                yield line, InputError(f"this is not valid CSV: {error}")
+                again.extendleft(reversed(taken[1:]))  # A quote left open swallows the rows after it.
+                yield taken[0][0], InputError(f"this is not valid CSV: {error}")
             except InputError as error:
-                yield line, error
+                if not taken:  # from the source of the lines
+                    raise
+                yield taken[0][0], error
 
     def _kind(self, heading: str) -> str | None:
         if self._agent.parameter(heading.replace("_", " ")) or self._agent.parameter(heading):

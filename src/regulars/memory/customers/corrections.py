@@ -118,6 +118,8 @@ class Editor:
             if not any(mention in visit.mentions for visit in self._visits):
                 self.save(mentions=[mention])  # a closure also covers a conversation that has yet to arrive
             return RequestChange(mention.id, "unknown" if close else "opened")
+        if mention.promise and mention.promise == request.promise:  # the same promise keeps its date
+            mention = replace(mention, due=due or request.due)
         last = request.steps[-1].mention
         if replace(last, continues=None, earlier=None) == mention:
             return RequestChange(request.id, "unchanged")
