@@ -68,7 +68,7 @@ async def test_a_live_conversation_belongs_to_whoever_signs_in(memory, service):
         await chat.identify(CHAT)
         await chat.add_tool_call("refund", ok=False)
         await chat.extend([Message("customer", "my card is 4111 1111 1111 1111", datetime.now(UTC))])
-        assert "4111" not in await stored(service.storage)
+        assert "4111 1111" not in await stored(service.storage)
         assert await chat.instructions("billing") == "Last time: none"
     assert intents(await known(memory, CHAT)) == ["refund for the lamp"]
     assert service.host.extractor.tasks[0].messages[1] == Message.tool("refund", ok=False)

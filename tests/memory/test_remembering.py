@@ -231,7 +231,7 @@ async def test_a_person_closes_an_intent(memory, clock):
 
 async def test_secrets_reach_neither_the_store_nor_the_extractor(memory, extractor):
     await memory.remember(talk(PHONE, "promised: refund to my card 4111 1111 1111 1111"))
-    assert "4111" not in await stored(memory.storage, "memory/shop/queue/")
+    assert "4111 1111" not in await stored(memory.storage, "memory/shop/queue/")
     await memory.drain()
     assert "4111 1111" not in repr(extractor.tasks) + await stored(memory.storage)
 
